@@ -1,0 +1,20 @@
+cmake_minimum_required(VERSION 3.25)
+file(STRINGS VERSION slotwarden_version)
+project(slotwarden VERSION ${slotwarden_version} LANGUAGES CXX)
+
+option(SLOTWARDEN_TESTS "Build the tests and benchmarks" ON)
+option(SLOTWARDEN_UNITY "Compile each folder in batches: faster from cold, slower after one edit" ON)
+set(SLOTWARDEN_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
+
+include(cmake/Targets.cmake)
+
+slotwarden_add_folders(
+  common/base common/api common/runtime common/http common/kube common/metrics
+  operator/negotiator operator/pool operator/jobs operator
+  shim/cgroup shim/slot shim/hook shim/install shim/agent
+  cli)
+
+if(SLOTWARDEN_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
