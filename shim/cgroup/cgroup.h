@@ -1,0 +1,144 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/api/quantity.h"
+#include "common/base/fd.h"
+
+namespace slotwarden::cgroup {
+
+enum class Version { kV1 = 1, kV2 = 2 };
+
+// The node's cgroup file system. Tests point `mount` at a tree of plain files.
+struct Hierarchy {
+  Version version = Version::kV2;
+  std::string mount = "/sys/fs/cgroup";
+};
+
+// Where one cgroup is: for each controller, a path from the top of that controller's mount, starting with
+// '/'. All are equal on v2. Unlike the text of /proc/PID/cgroup, these mean the same to every process that
+// sees the node's /sys/fs/cgroup, whatever its cgroup namespace.
+struct Location {
+  std::string memory = "/";
+  std::string cpu = "/";
+  std::string cpuacct = "/";
+  std::string pids = "/";
+
+  bool operator==(const Location&) const = default;
+};
+
+// What a cgroup should hold. An absent value is left as the runtime made it.
+struct Limits {
+  std::optional<Bytes> memory;
+  bool forbid_swap = false;
+  bool kill_together = false;        // one OOM kill ends every process; only v2 does this by itself
+  std::optional<MilliCpu> cpu_share;  // 100 shares, or a weight of 100, for each core
+  std::optional<MilliCpu> cpu_cap;
+  std::optional<int64_t> processes;
+
+  bool operator==(const Limits&) const = default;
+};
+
+enum class Controller { kMemory, kCpu, kCpuacct, kPids };
+
+// One control file and its content, spelt as the kernel prints it back.
+struct Write {
+  Controller controller;
+  std::string file;
+  std::string value;
+
+  bool operator==(const Write&) const = default;
+};
+
+// A control file that did not hold what it should.
+struct Drift {
+  std::string file;
+  std::string expected;
+  std::string found;
+  bool repaired = false;
+
+  bool operator==(const Drift&) const = default;
+};
+
+// Memory that the kernel cannot take back without swap. Page cache is no part of it.
+struct MemoryUse {
+  Bytes anonymous;
+  Bytes shared;  // /dev/shm, other tmpfs, System V segments, shared anonymous mappings
+
+  Bytes total() const { return anonymous + shared; }
+  bool operator==(const MemoryUse&) const = default;
+};
+
+// Counts the times that a cgroup's own memory limit called the OOM killer, as opposed to an ancestor's
+// limit or the machine's end. The count can still be read after the cgroup is removed.
+class LimitAlarm {
+ public:
+  virtual ~LimitAlarm() = default;
+
+  // Raises EPOLLIN or EPOLLPRI, edge-triggered, when memory runs out here or further up, and at some
+  // harmless moments. On v1 that is before the kill is counted.
+  virtual int descriptor() const = 0;
+  // Since this alarm was made.
+  virtual int64_t count() = 0;
+};
+
+// One cgroup, held open. It may be removed at any moment: readers then return nothing, and the rest do
+// nothing. Any other failure throws. For one thread at a time.
+class Cgroup {
+ public:
+  virtual ~Cgroup() = default;
+
+  virtual bool exists() const = 0;
+
+  // Makes the cgroup hold `limits`, and throws if the kernel lacks a control or refuses a value.
+  virtual void apply(const Limits& limits) = 0;
+  // The files that differ from `limits`. `repair` also writes them back.
+  virtual std::vector<Drift> compare(const Limits& limits) const = 0;
+  virtual std::vector<Drift> repair(const Limits& limits) = 0;
+
+  // These cover the cgroups beneath this one too.
+  virtual std::optional<MemoryUse> memory_use() const = 0;
+  virtual std::optional<std::chrono::microseconds> cpu_time() const = 0;
+  virtual std::vector<pid_t> processes() const = 0;  // as numbered in the caller's pid namespace
+
+  // Nothing also when there is no limit. On v1, `memory_ceiling` takes in the ancestors that a cgroup
+  // namespace hides; v2 cannot see them.
+  virtual std::optional<Bytes> memory_limit() const = 0;
+  virtual std::optional<Bytes> memory_ceiling() const = 0;
+
+  // Kills by any OOM killer, whoever was short. On v1 kills in the cgroups beneath are not counted.
+  virtual std::optional<int64_t> oom_kills() const = 0;
+  // Times that a limit here or beneath called the OOM killer. Only v2 keeps this; see LimitAlarm.
+  virtual std::optional<int64_t> limit_ooms() const = 0;
+  virtual std::optional<int64_t> refused_forks() const = 0;
+
+  // Null if the cgroup is gone. The alarm may outlive this object.
+  virtual std::unique_ptr<LimitAlarm> limit_alarm() const = 0;
+  // Raises EPOLLPRI when a fork is refused, on kernels that tell. Empty if the cgroup is gone.
+  virtual Fd fork_alarm() const = 0;
+
+  virtual void signal(int number) const = 0;
+  // Leaves no process, even against a loop of forks.
+  virtual void kill() const = 0;
+};
+
+// What is mounted at `mount`. A hybrid layout is v1. Throws if it is not a cgroup file system.
+Hierarchy find_hierarchy(const std::string& mount = "/sys/fs/cgroup");
+
+// The controllers that slots need and the node lacks.
+std::vector<std::string> missing_controllers(const Hierarchy& hierarchy);
+
+// Null if there is no such cgroup.
+std::unique_ptr<Cgroup> open(const Hierarchy& hierarchy, const Location& location);
+
+// The writes that make a cgroup hold `limits`, in a safe order. Pure.
+std::vector<Write> writes_for(Version version, const Limits& limits);
+
+}  // namespace slotwarden::cgroup

@@ -1,0 +1,106 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/api/quantity.h"
+#include "shim/cgroup/cgroup.h"
+
+namespace slotwarden::slot {
+
+// Time since the node booted. No step of the wall clock moves it, and it is the same in every pod.
+using Uptime = std::chrono::milliseconds;
+Uptime uptime();
+
+// As containerd names it, which a pod's author cannot forge. All empty for a plain OCI bundle.
+struct PodIdentity {
+  std::string uid;
+  std::string ns;
+  std::string name;
+
+  bool operator==(const PodIdentity&) const = default;
+};
+
+// The pod cgroup's counters on v2. They outlive a container, and include earlier containers of the pod.
+struct PodCounters {
+  int64_t limit_ooms = 0;
+  int64_t oom_kills = 0;
+
+  bool operator==(const PodCounters&) const = default;
+};
+
+// One live container, as createRuntime set it up. It never changes, and poststop removes it.
+struct Record {
+  std::string id;  // the container's
+  PodIdentity pod;
+  std::string container;   // its name in the pod
+  bool is_task = true;     // false for the init containers and sidecars of a task's pod
+  std::string fixed_slot;  // empty for a slot cut to size
+  std::string claim;       // the Claim that it draws on; empty if it has no memory limit
+  std::string bundle;
+  std::string termination_file;  // empty if it has none
+
+  cgroup::Location cgroup;
+  std::optional<cgroup::Location> pod_cgroup;
+  cgroup::Limits limits;
+  std::optional<Bytes> shared_memory_limit;  // the slot, when all of the pod's containers share one
+  std::optional<PodCounters> pod_baseline;
+
+  Uptime started{};
+  std::chrono::sys_seconds started_at;
+  std::optional<std::chrono::seconds> max_runtime;  // the policy's, when it started
+
+  bool operator==(const Record&) const = default;
+};
+
+// Memory promised to one slot. A pod with the memory annotation has one claim for all its containers, from
+// the start of the first to the end of the task. Any other container with a memory limit has its own.
+struct Claim {
+  std::string key;  // the pod's uid or the container's id
+  Bytes limit;
+  cgroup::Location cgroup;  // where its use is measured
+  PodIdentity pod;
+  std::string fixed_slot;
+  std::optional<MilliCpu> cpus;
+  std::chrono::sys_seconds started_at;
+
+  bool operator==(const Claim&) const = default;
+};
+
+// Why the agent ended a container.
+struct Cause {
+  enum class Kind { kEvicted, kRuntimeExceeded };
+  Kind kind = Kind::kEvicted;
+  std::string message;
+
+  bool operator==(const Cause&) const = default;
+};
+
+// What has been seen of one container. Several watchers add to it, so everything only grows.
+struct Evidence {
+  int64_t oom_kills = 0;    // whoever was short of memory
+  int64_t limit_kills = 0;  // those for which it was the slot
+  int64_t refused_forks = 0;
+  std::string killed_process;                    // as the kernel named it
+  std::optional<cgroup::MemoryUse> use_at_kill;  // as the kernel printed it
+  std::optional<Bytes> peak_use;                 // the largest sample of anonymous plus shared memory
+  std::optional<Bytes> peak_shared;
+  std::optional<std::chrono::microseconds> cpu_time;
+  std::optional<Cause> cause;        // the first one noted
+  std::optional<Uptime> ended;       // when its first process was seen to end
+  bool complete = false;             // the counters were read after that, so no kill is missing
+  int64_t repairs = 0;               // control files written back, by any watcher
+  std::vector<cgroup::Drift> drift;  // the latest that was found
+
+  bool operator==(const Evidence&) const = default;
+};
+
+// Both views in one: the larger of each figure, and the first of each name. Repairs add up.
+Evidence merged(Evidence known, const Evidence& news);
+
+}  // namespace slotwarden::slot

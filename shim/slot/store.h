@@ -1,0 +1,69 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/base/fd.h"
+#include "shim/slot/policy.h"
+#include "shim/slot/record.h"
+
+namespace slotwarden::slot {
+
+inline constexpr std::string_view kStateDirectory = "/run/slotwarden";
+
+// Whether `id` may name a container or a pod here: runc's alphabet, at most 128 bytes, no leading dot.
+bool is_valid_id(std::string_view id);
+
+// The node's state, shared by hooks, keepers and the agent, which may all use it at once:
+//
+//   policy.json        Policy, from the agent
+//   slots/ID           Record; it appears by rename (IN_MOVED_TO) and goes by unlink (IN_DELETE)
+//   evidence/ID        Evidence; replaced by rename whenever it grows
+//   claims/KEY@BYTES   Claim; the name alone lets the hook add up the promises
+//
+// Names that start with a dot are drafts. A slot may end at any moment, so a missing entry is an ordinary
+// result. Failures of the file system throw.
+class Store {
+ public:
+  // Makes the folders, for root alone, if they are missing.
+  explicit Store(std::string directory = std::string(kStateDirectory));
+
+  const std::string& directory() const { return directory_; }
+  std::string slots_directory() const { return directory_ + "/slots"; }
+  std::string evidence_directory() const { return directory_ + "/evidence"; }
+  std::string claims_directory() const { return directory_ + "/claims"; }
+
+  // Until there is a policy the hook starts no pod, so that none escapes it after a reboot.
+  void save_policy(const Policy& policy) const;
+  std::optional<Policy> policy() const;
+
+  void add(const Record& record) const;
+  std::vector<std::string> ids() const;
+  std::optional<Record> find(const std::string& id) const;
+  // Every record that can be read.
+  std::vector<Record> records() const;
+  // Drops the record and its evidence, and its claim unless the rest of the pod still needs that. Poststop
+  // does this; the agent does it for a record whose cgroup is long gone.
+  void remove(const Record& record) const;
+
+  Evidence evidence(const std::string& id) const;
+  // Merges `news` into the slot's evidence and returns the whole. Saves nothing if the slot is gone.
+  Evidence note(const std::string& id, const Evidence& news) const;
+  // Call it before signalling the slot, so that the verdict cannot miss it.
+  void note_cause(const std::string& id, Cause cause) const;
+
+  // Held while deciding on a claim and adding it, so that two starts never count on the same memory.
+  [[nodiscard]] Fd lock_claims() const;
+  void add(const Claim& claim) const;
+  void remove_claim(const std::string& key) const;
+  std::vector<Claim> claims() const;
+  // Only `key` and `limit` of each claim, at the cost of one directory listing.
+  std::vector<Claim> claim_sizes() const;
+
+ private:
+  std::string directory_;
+};
+
+}  // namespace slotwarden::slot

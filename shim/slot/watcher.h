@@ -1,0 +1,76 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "common/base/fd.h"
+#include "shim/cgroup/cgroup.h"
+#include "shim/slot/kernel_log.h"
+#include "shim/slot/record.h"
+#include "shim/slot/store.h"
+
+namespace slotwarden::slot {
+
+// Watches one live container by kernel notification: notes OOM kills and refused forks in its evidence, and
+// kills the rest of the tree where the kernel does not. It has no loop and no thread: poll descriptor() and
+// call on_ready(). It sleeps until the kernel speaks; sample() and repair() happen when the owner calls them.
+//
+// Each container has two: one in the keeper that the hook leaves beside it, and one in the agent. Either is
+// enough, and they do not disturb each other. Each holds about 20 descriptors.
+class Watcher {
+ public:
+  // Null if the container's cgroup is already gone. `store` must outlive the watcher.
+  static std::unique_ptr<Watcher> open(const Store& store, const cgroup::Hierarchy& hierarchy, Record record);
+
+  const Record& record() const { return record_; }
+  // For exists(), processes(), cpu_time(), compare(), signal() and kill().
+  cgroup::Cgroup& cgroup() const { return *cgroup_; }
+
+  // Readable (level-triggered) when on_ready() has work.
+  int descriptor() const { return epoll_.get(); }
+  // Never blocks. Returns whether it found a new OOM kill or refused fork.
+  bool on_ready();
+
+  // Reads the counters and the present use, and notes what is new. Nothing if the cgroup is gone.
+  std::optional<cgroup::MemoryUse> sample();
+
+  // Writes back the settings that something undid, and notes that in the evidence.
+  std::vector<cgroup::Drift> repair();
+
+  // Holds the whole pod to its slot, which kubelet does only when every container has a memory limit. This
+  // is the agent's job, at once and beside each repair(): the hook writes to no cgroup but its container's.
+  void confine_pod();
+
+  // The last reading, once the container's first process has ended. `ran` is false if no program of the
+  // container's is known to have started, in which case its memory is the runtime's and is not noted.
+  Evidence finish(bool ran);
+
+ private:
+  Watcher(const Store& store, Record record);
+
+  void listen();
+  bool read_counters();
+  void read_kernel_log();
+  std::optional<cgroup::MemoryUse> read_use();
+  void save();
+
+  const Store& store_;
+  Record record_;
+  std::unique_ptr<cgroup::Cgroup> cgroup_;
+  std::unique_ptr<cgroup::Cgroup> pod_;
+  std::vector<std::unique_ptr<cgroup::LimitAlarm>> alarms_;
+  Fd fork_alarm_;
+  Fd timer_;
+  Fd epoll_;
+  KernelLog kernel_log_;
+
+  Evidence seen_;
+  Evidence saved_;
+  int64_t limit_ooms_ = 0;
+  std::optional<Uptime> last_limit_oom_;
+  std::chrono::milliseconds next_look_{};
+};
+
+}  // namespace slotwarden::slot
