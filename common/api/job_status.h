@@ -1,0 +1,113 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "common/api/index_set.h"
+#include "common/api/meta.h"
+#include "common/api/quantity.h"
+#include "common/api/verdict.h"
+
+// A SlotJob's status. It is the only record of which tasks have run.
+namespace slotwarden {
+
+enum class JobPhase { kIdle, kRunning, kHeld, kCompleted, kFailed };
+
+std::string_view to_string(JobPhase phase);
+
+// Tasks held for one cause.
+struct Hold {
+  IndexSet tasks;
+  Reason reason = Reason::kCannotStart;
+  int code = 0;  // HTCondor's.
+  int subcode = 0;
+  std::string message;
+  // What they ran into: a quantity, a duration, a count, or a template's digest. Raising it releases them.
+  std::string limit;
+
+  bool operator==(const Hold&) const = default;
+};
+
+// Tasks that failed for good with one exit code.
+struct Failure {
+  IndexSet tasks;
+  int exit_code = 0;
+  std::string message;
+
+  bool operator==(const Failure&) const = default;
+};
+
+// Unfinished tasks that have been tried before.
+struct Retry {
+  IndexSet tasks;
+  int attempts = 0;  // That have ended, which is also the number of the next one.
+  int failures = 0;  // How many of those used up a retry.
+  Bytes memory;      // What retry.memory has raised them to, or 0.
+
+  bool operator==(const Retry&) const = default;
+};
+
+// How many succeeded tasks had needed this size from retry.memory.
+struct GrownSize {
+  Bytes memory;
+  int32_t tasks = 0;
+
+  bool operator==(const GrownSize&) const = default;
+};
+
+// Why idle tasks are not running.
+struct Waiting {
+  struct RuledOut {
+    std::string condition;
+    int32_t nodes = 0;
+    bool operator==(const RuledOut&) const = default;
+  };
+
+  std::string reason;  // One word, such as "GroupQuota".
+  std::string message;
+  std::vector<RuledOut> ruled_out;  // Each node counts under the first condition that it fails.
+  std::string nearest;              // The node that misses by least, and by how much.
+  std::string remedy;               // The change that would help.
+
+  bool operator==(const Waiting&) const = default;
+};
+
+// Measured over the attempts that finished a task.
+struct JobUsage {
+  int32_t tasks = 0;
+  std::optional<Bytes> peak_memory;  // The largest of any task.
+  std::optional<Duration> cpu_time;  // Summed.
+  Duration run_time{};               // Summed.
+
+  bool operator==(const JobUsage&) const = default;
+};
+
+struct JobStatus {
+  JobPhase phase = JobPhase::kIdle;
+  int64_t observed_generation = 0;  // 0 until the operator has seen the job.
+  std::string observed_release;
+  int32_t idle = 0;
+  int32_t running = 0;
+  int32_t held = 0;
+  int32_t succeeded = 0;
+  int32_t failed = 0;
+  int32_t requeued = 0;  // Attempts that ended through no fault of the task.
+  std::string last_requeue;
+  IndexSet succeeded_tasks;
+  std::vector<Hold> holds;
+  std::vector<Failure> failures;
+  std::vector<Retry> retries;
+  std::vector<GrownSize> grown;
+  std::optional<Waiting> waiting;
+  JobUsage usage;
+  std::optional<Time> started;
+  std::optional<Time> finished;
+  std::vector<Condition> conditions;
+
+  bool operator==(const JobStatus&) const = default;
+};
+
+void from_json(const nlohmann::json& json, JobStatus& status);
+void to_json(nlohmann::json& json, const JobStatus& status);
+
+}  // namespace slotwarden

@@ -1,0 +1,32 @@
+#pragma once
+
+// The names that programs and users agree on. All are public, and none may change.
+namespace slotwarden::names {
+
+inline constexpr const char* kApiVersion = "slotwarden.dev/v1alpha1";
+inline constexpr const char* kRuntimeClass = "slotwarden";
+inline constexpr const char* kDefaultGroup = "default";
+
+// Labels of a task's pod.
+inline constexpr const char* kJobLabel = "slotwarden.dev/job";
+inline constexpr const char* kTaskLabel = "slotwarden.dev/task";
+inline constexpr const char* kAttemptLabel = "slotwarden.dev/attempt";  // From 0.
+
+// Keeps a task's pod until its outcome is in the job's status.
+inline constexpr const char* kOutcomeFinalizer = "slotwarden.dev/outcome";
+
+// Annotations that the hook reads. They can tighten a limit and never loosen one.
+inline constexpr const char* kMemoryAnnotation = "slotwarden.dev/memory";
+inline constexpr const char* kCpusAnnotation = "slotwarden.dev/cpus";
+inline constexpr const char* kOomPolicyAnnotation = "slotwarden.dev/oom-policy";
+inline constexpr const char* kContainerAnnotation = "slotwarden.dev/container";  // The task's container.
+
+// Annotations that the operator keeps on a task's pod.
+inline constexpr const char* kNodeAnnotation = "slotwarden.dev/node";  // Where it was matched.
+inline constexpr const char* kSlotAnnotation = "slotwarden.dev/slot";  // Its fixed slot, if any.
+inline constexpr const char* kStopAnnotation = "slotwarden.dev/stop";  // Why it is being stopped: a verdict.
+
+// On a SlotJob: each new value releases the tasks that are held.
+inline constexpr const char* kReleaseAnnotation = "slotwarden.dev/release";
+
+}  // namespace slotwarden::names

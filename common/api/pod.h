@@ -1,0 +1,75 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "common/api/index_set.h"
+#include "common/api/meta.h"
+#include "common/api/resources.h"
+
+namespace slotwarden {
+
+enum class PodPhase { kPending, kRunning, kSucceeded, kFailed };
+
+struct ContainerStatus {
+  enum class State { kWaiting, kRunning, kTerminated };
+  enum class Role { kTask, kInit, kCompanion };  // A companion is a sidecar or a further container.
+
+  std::string name;
+  Role role = Role::kCompanion;
+  State state = State::kWaiting;
+  std::string reason;
+  std::string message;
+  std::string previous_message;  // Of the run before this one, for a sidecar that was restarted.
+  int exit_code = 0;
+  std::optional<Time> started;
+  std::optional<Time> finished;
+};
+
+// What only the pod of a SlotJob's task has: our labels, and a SlotJob as its controller.
+struct TaskPod {
+  std::string job;
+  std::string job_uid;
+  TaskIndex index = 0;
+  int attempt = 0;
+  bool has_finalizer = false;
+  std::string matched_node;
+  std::string fixed_slot;
+  std::string stop;  // The stop annotation.
+  std::vector<ContainerStatus> containers;
+  std::string reason;  // kubelet's, for the whole pod: "Evicted", "OutOfmemory".
+  std::string message;
+  std::optional<Time> accepted;            // When kubelet took the pod.
+  std::optional<Condition> unschedulable;  // kube-scheduler cannot bind it.
+  std::optional<Condition> disruption;     // Kubernetes is ending it: a drain, a taint, a lost node.
+  int64_t observed_generation = 0;         // That kubelet had seen at this status; 0 before Kubernetes 1.34.
+
+  // The status of the first container, or null while there is none.
+  const ContainerStatus* task() const;
+};
+
+// Any pod of the cluster, cut down to what placement needs.
+struct Pod {
+  static constexpr const char* kApiVersion = "v1";
+  static constexpr const char* kKind = "Pod";
+  static constexpr const char* kPlural = "pods";
+
+  ObjectMeta meta;
+  std::string node;  // Empty until it is bound.
+  PodPhase phase = PodPhase::kPending;
+  Resources requests;    // As kubelet counts them, with init containers, sidecars and overhead.
+  bool is_slot = false;  // It uses our RuntimeClass.
+  Bytes slot_memory;     // For a slot: its annotation, or else its containers' limits, or else its request.
+  std::optional<TaskPod> task;
+
+  bool ended() const { return phase == PodPhase::kSucceeded || phase == PodPhase::kFailed; }
+  // Where it takes room: its node, or the one that a task was matched to and is not yet bound to.
+  const std::string& place() const { return node.empty() && task ? task->matched_node : node; }
+};
+
+void from_json(const nlohmann::json& json, Pod& pod);
+
+// What a pod with this spec requests. A limit stands in for a missing request, as in the API server.
+Resources requests_of(const nlohmann::json& pod_spec);
+
+}  // namespace slotwarden

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "common/api/constraints.h"
+#include "common/api/job_status.h"
+#include "common/api/meta.h"
+#include "common/api/names.h"
+#include "common/api/resources.h"
+
+namespace slotwarden {
+
+enum class OomPolicy { kKillAll, kKillProcess };
+
+std::string_view to_string(OomPolicy policy);
+OomPolicy parse_oom_policy(std::string_view name);
+
+// The one opaque value, with what placement needs to know about it.
+struct PodTemplate {
+  std::string json;
+  Constraints constraints;
+  std::map<std::string, int64_t> extended;  // The GPUs and the like that its containers request.
+  bool needs_scheduler = false;             // It has claims, host ports, pod affinity or topology spread.
+  std::string problem;                      // Why it cannot make a pod, if that shows without a server.
+};
+
+struct MemoryRetry {
+  double factor = 2;
+  Bytes max;
+};
+
+struct JobSpec {
+  TaskIndex count = 1;  // With items, how many there are.
+  std::vector<std::string> items;
+  MilliCpu cpus = kCore;
+  Bytes memory;
+  std::string group = names::kDefaultGroup;
+  std::string user;
+  int32_t priority = 0;
+  std::optional<int32_t> max_running;
+  std::optional<Duration> max_runtime;
+  OomPolicy oom_policy = OomPolicy::kKillAll;
+  int32_t retry_failures = 0;
+  std::optional<MemoryRetry> retry_memory;
+  std::vector<std::string> after;
+  bool hold = false;
+  std::optional<Duration> ttl_after_finished;
+  PodTemplate pod;
+
+  // What one task requests, at the job's own size.
+  Resources request() const { return {cpus, memory, pod.extended}; }
+};
+
+struct SlotJob {
+  static constexpr const char* kApiVersion = names::kApiVersion;
+  static constexpr const char* kKind = "SlotJob";
+  static constexpr const char* kPlural = "slotjobs";
+
+  ObjectMeta meta;
+  std::string release;  // The release annotation.
+  JobSpec spec;
+  JobStatus status;
+
+  // The tasks that are neither finished nor held: the idle ones and the running ones.
+  IndexSet unfinished() const;
+};
+
+void from_json(const nlohmann::json& json, SlotJob& job);
+
+}  // namespace slotwarden

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "common/api/quantity.h"
+#include "common/api/time.h"
+
+namespace slotwarden {
+
+// How an attempt ended.
+enum class Reason {
+  kExited,  // By itself, as far as the node saw. The exit code makes it kSucceeded or kFailed.
+  kSucceeded,
+  kFailed,
+  kMemoryLimitExceeded,
+  kProcessLimitExceeded,  // The hook says so for any refused fork; it holds only a task that then failed.
+  kRuntimeExceeded,
+  kCannotStart,
+  kHeldByUser,
+  kNodeOutOfMemory,
+  kEvicted,
+  kNodeLost,
+  kRejected,
+  kPreempted,
+};
+
+// "MemoryLimitExceeded".
+std::string_view to_string(Reason reason);
+std::optional<Reason> parse_reason(std::string_view name);
+
+// What the node knows about a container that has ended. A figure that was not measured is absent.
+struct Verdict {
+  Reason reason = Reason::kExited;
+  // What happened, with its numbers, as a sentence. The operator adds the task, the node and the remedy.
+  std::string message;
+  std::optional<Bytes> memory_limit;
+  std::optional<Bytes> peak_memory;    // Anonymous plus shared memory, without page cache.
+  std::optional<Bytes> shared_memory;  // The part of the peak that was /dev/shm or another tmpfs.
+  std::optional<Duration> cpu_time;
+  std::optional<Duration> run_time;
+  std::optional<int64_t> process_limit;   // For kProcessLimitExceeded.
+  std::optional<Duration> runtime_limit;  // For kRuntimeExceeded.
+  bool oom_killed = false;                // The kernel killed a process; under KillProcess the rest ran on.
+  std::string killed_process;             // Such as "python3 (pid 4711)".
+  std::string task_message;               // What the task wrote to its own termination file.
+
+  bool operator==(const Verdict&) const = default;
+};
+
+// One line of JSON that starts with {"slotwarden":1, and that kubelet keeps whole: the texts are shortened
+// until it fits 4,000 bytes.
+std::string encode_verdict(const Verdict& verdict);
+
+// The last verdict in `text`, which may have the runtime's own words around it and may have been cut within
+// the task's message. Never throws.
+std::optional<Verdict> find_verdict(std::string_view text);
+
+}  // namespace slotwarden
