@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstdint>
+#include <random>
+#include <string_view>
+#include <vector>
+
+namespace slotwarden::negotiator {
+
+struct Host;
+
+// A place where one more task could start: what a node has free, or one of its free fixed slots.
+// The first five fields are the best-fit order.
+struct Room {
+  int tier = 0;
+  int64_t cpus = 0;
+  int64_t memory = 0;
+  std::string_view node;
+  int slot = -1;  // Its position in the node's layout; -1 where slots are cut to size.
+  // Bits that stand for what else a task may need. Several needs may share a bit, so a clear bit rules
+  // the room out and a set bit proves nothing.
+  uint64_t traits = 0;
+  Host* host = nullptr;
+};
+
+// The pool's rooms in best-fit order. It is a treap in which each subtree knows its largest CPU, its largest
+// memory and the union of its traits, so a search passes over whole subtrees that cannot hold the task, and
+// an update costs O(log n).
+class RoomIndex {
+ public:
+  using Handle = uint32_t;
+
+  struct Need {
+    int64_t cpus = 0;
+    int64_t memory = 0;
+    uint64_t traits = 0;
+  };
+
+  Handle insert(const Room& room);
+  void erase(Handle handle);
+
+  // The first room that meets `need` and that `accept` agrees to, or null. Valid until the next change.
+  template <class Accept>
+  const Room* first(const Need& need, const Accept& accept) const {
+    return first_beneath(root_, need, accept);
+  }
+
+ private:
+  static constexpr Handle kNone = 0;
+
+  struct Entry {
+    Need most;  // Over the subtree.
+    Handle left = kNone;
+    Handle right = kNone;
+    uint32_t rank = 0;
+    Room room;
+  };
+
+  static bool meets(const Need& have, const Need& need) {
+    return have.cpus >= need.cpus && have.memory >= need.memory && (have.traits & need.traits) == need.traits;
+  }
+
+  template <class Accept>
+  const Room* first_beneath(Handle top, const Need& need, const Accept& accept) const {
+    for (; top != kNone && meets(entries_[top].most, need); top = entries_[top].right) {
+      if (const Room* found = first_beneath(entries_[top].left, need, accept)) return found;
+      const Room& room = entries_[top].room;
+      if (meets({room.cpus, room.memory, room.traits}, need) && accept(room)) return &room;
+    }
+    return nullptr;
+  }
+
+  bool before(Handle a, Handle b) const;
+  // Each of these returns the new top of the subtree.
+  Handle summarise(Handle top);
+  Handle insert_beneath(Handle top, Handle added);
+  Handle erase_beneath(Handle top, Handle erased);
+  Handle join(Handle left, Handle right);
+
+  std::vector<Entry> entries_{1};  // Entry 0 is the empty subtree.
+  std::vector<Handle> unused_;
+  Handle root_ = kNone;
+  std::minstd_rand ranks_;  // Ranks balance the tree and have no effect on results.
+};
+
+}  // namespace slotwarden::negotiator

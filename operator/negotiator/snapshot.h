@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "operator/negotiator/negotiator.h"
+
+namespace slotwarden::negotiator {
+
+// A cluster's objects at one moment, for a what-if run. Every namespaced object must have its namespace.
+struct Snapshot {
+  std::vector<Node> nodes;
+  std::vector<NodeReport> reports;
+  std::vector<SlotPolicy> policies;
+  std::vector<QuotaGroup> groups;
+  std::vector<SlotJob> jobs;
+  std::vector<Pod> pods;
+
+  Time now;
+  // A report that is older than this at `now` is stale.
+  Duration report_max_age = std::chrono::minutes(2);
+  // Whether a node without a report counts as empty, healthy and without a reserve. Otherwise it is closed.
+  bool assume_healthy = false;
+};
+
+// A negotiator that knows a snapshot and has not yet run a cycle.
+struct Rehearsal {
+  Negotiator negotiator;
+  // By job: the waiting tasks in each batch of its Demand.
+  std::map<std::string, std::vector<IndexSet>> batches;
+  // By job: why the negotiator is not asked about its idle tasks, such as a hold or a dependency.
+  std::map<std::string, Waiting> set_aside;
+  std::map<TaskId, const Pod*> running;
+};
+
+// The snapshot must outlive the result.
+Rehearsal rehearse(const Snapshot& snapshot, const Options& options = {});
+
+}  // namespace slotwarden::negotiator
