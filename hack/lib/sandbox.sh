@@ -1,0 +1,78 @@
+# shellcheck shell=bash
+# A sandbox is a set of namespaces and cgroups with hack/node/init as its first process, and a folder, $STATE.
+# It mounts nothing in the machine's namespace, so it is gone once its cgroups and its folder are.
+
+# shellcheck source=hack/lib/tools.sh
+source "$ROOT/hack/lib/tools.sh"
+# shellcheck source=hack/lib/cgroups.sh
+source "$ROOT/hack/lib/cgroups.sh"
+
+# Each checkout has its own, so each can have a cluster.
+STATES=${SLOTWARDEN_STATE:-$CACHE/state/$(digest "$ROOT")}
+
+# In the guest, systemd runs containerd as it would on a real node, and the guest itself is the sandbox.
+runs_in_place() { [[ ${SLOTWARDEN_GUEST:-} && -d /run/systemd/system && $STATE == */cluster ]]; }
+
+require_namespaces() {
+  require_root "making namespaces and cgroups"
+  unshare --mount --net --cgroup true 2>/dev/null || die "root may not make namespaces here; a container must be privileged"
+}
+
+# memory_bytes SIZE: 4G, 4Gi and max are understood.
+memory_bytes() {
+  [[ $1 =~ ^(max|[1-9][0-9]*[MG]i?)$ ]] || die "'$1' is not an amount of memory such as 512M, 4G or max"
+  if [[ $1 == max ]]; then echo max; else numfmt --from iec "${1%i}"; fi
+}
+
+# start_sandbox bare|api|node MEMORY_BYTES
+start_sandbox() {
+  local launch=("$ROOT/hack/node/init" launch)
+  mkdir -p "$STATES"
+  mkdir -m 700 "$STATE"
+  mkdir "$STATE/logs"
+  echo "$1" >"$STATE/kind"
+  echo "$2" >"$STATE/memory"
+  write_environment "$1" >"$STATE/environment"
+  if runs_in_place; then
+    launch=("$ROOT/hack/node/init" in-place)
+  elif unified_cgroups && [[ -d /run/systemd/system ]]; then
+    launch=(systemd-run --quiet --collect --scope --property Delegate=yes "${launch[@]}")
+  fi
+  STATE=$STATE setsid --fork "${launch[@]}" </dev/null &>"$STATE/logs/init.log"
+  wait_until 120 "the sandbox to start" test -e "$STATE/started" -o -e "$STATE/failed"
+  [[ -e $STATE/started ]] || die "the sandbox did not start: $(<"$STATE/logs/init.log")"
+}
+
+write_environment() {
+  printf '%s\n' "SLOTWARDEN_BUILD=$BUILD" "SLOTWARDEN_CACHE=$CACHE" "SLOTWARDEN_LOGS=$STATE/logs" \
+    "BUSYBOX_ROOTFS=$BUILD/images/busybox" TMPDIR=/var/lib/tmp
+  [[ $1 != bare ]] || return 0
+  printf '%s\n' "SLOTWARDEN_CLUSTER=$1" NODE=local KUBECONFIG=/etc/kubernetes/admin.conf ETCDCTL_API=3 \
+    KUBECACHEDIR=/var/lib/kubectl HELM_{CACHE,CONFIG,DATA}_HOME=/var/lib/helm {no_proxy,NO_PROXY}='*'
+}
+
+sandbox_is_running() {
+  [[ -e $STATE/started ]] || return 1
+  runs_in_place || grep -qsx "$(<"$STATE/pid")" "$(head -n 1 "$STATE/cgroups")/node/host/cgroup.procs"
+}
+
+# exec_in_sandbox CMD...: replaces this shell.
+exec_in_sandbox() {
+  local environment enter=()
+  mapfile -t environment <"$STATE/environment"
+  if ! runs_in_place; then
+    join_cgroups node/host
+    enter=(nsenter --target "$(<"$STATE/pid")" --mount --net --pid --uts --ipc --cgroup)
+  fi
+  exec "${enter[@]}" env --chdir "$PWD" "${environment[@]}" "PATH=$TOOL_PATH:$PATH" "$@"
+}
+
+in_sandbox() (exec_in_sandbox "$@")
+
+remove_sandbox() {
+  [[ -d $STATE ]] || return 0
+  ! runs_in_place || die "this cluster is the guest itself, and ends with it"
+  [[ ! -e $STATE/cgroups ]] || wait_until 60 "the sandbox's processes to end" remove_cgroups
+  rm -rf --one-file-system "$STATE"
+  rmdir "$STATES" 2>/dev/null || true
+}

@@ -1,0 +1,61 @@
+# shellcheck shell=bash
+# The programs that the local cluster is made of, in the cache that all checkouts share.
+
+# shellcheck source=hack/lib/debian.sh
+source "$ROOT/hack/lib/debian.sh"
+
+KUBERNETES_VERSION=1.34.3
+HELM_VERSION=4.2.0
+KUBERNETES=$CACHE/kubernetes-$KUBERNETES_VERSION-helm-$HELM_VERSION
+KUBERNETES_PROGRAMS=(kube-apiserver kube-controller-manager kube-scheduler kubelet kubectl)
+SERVERS=$CACHE/servers
+# shellcheck disable=SC2034
+TOOL_PATH=$BUILD/bin:$ROOT/hack/node/bin:$KUBERNETES/bin:$SERVERS/usr/bin:$SERVERS/usr/sbin
+
+ensure_servers() {
+  install_packages ca-certificates curl iproute2 jq libseccomp2 libyajl2 openssl procps
+  unpack_packages "$SERVERS" busybox-static containerd containernetworking-plugins crun etcd-client etcd-server runc
+}
+
+ensure_kubernetes() {
+  [[ -d $KUBERNETES ]] || step "Fetching Kubernetes $KUBERNETES_VERSION and Helm $HELM_VERSION" \
+    with_lock "$CACHE/lock" fetch_kubernetes
+}
+
+# The folder gets its name only once it is whole.
+fetch_kubernetes() {
+  local conda partial=$KUBERNETES.partial
+  [[ ! -d $KUBERNETES ]] || return 0
+  rm -rf "$partial"
+  if conda=$(command -v micromamba || command -v mamba || command -v conda); then
+    "$conda" create --yes --prefix "$partial" --override-channels --channel conda-forge \
+      kubernetes-{server,node,client}="$KUBERNETES_VERSION" kubernetes-helm="$HELM_VERSION"
+  else
+    fetch_releases "$partial/bin"
+  fi
+  mv "$partial" "$KUBERNETES"
+}
+
+fetch_releases() {
+  local program arch
+  arch=$(dpkg --print-architecture)
+  mkdir -p "$1"
+  for program in "${KUBERNETES_PROGRAMS[@]}"; do
+    download "${SLOTWARDEN_KUBERNETES_URL:-https://dl.k8s.io}/release/v$KUBERNETES_VERSION/bin/linux/$arch/$program" \
+      .sha256 "$1/$program"
+    chmod +x "$1/$program"
+  done
+  download "${SLOTWARDEN_HELM_URL:-https://get.helm.sh}/helm-v$HELM_VERSION-linux-$arch.tar.gz" .sha256sum "$1/helm.tgz"
+  tar -xzf "$1/helm.tgz" -C "$1" --strip-components 1 "linux-$arch/helm"
+  rm "$1/helm.tgz"
+}
+
+# download URL SUFFIX FILE: checks the file against the SHA-256 published at URL + SUFFIX.
+download() {
+  local published actual curl=(curl --fail --silent --show-error --location --retry 3)
+  echo "$1"
+  published=$("${curl[@]}" "$1$2")
+  "${curl[@]}" --output "$3" "$1"
+  actual=$(sha256sum <"$3")
+  [[ ${actual:0:64} == "${published:0:64}" ]] || die "$1 does not match its published checksum"
+}

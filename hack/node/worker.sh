@@ -1,0 +1,104 @@
+# shellcheck shell=bash
+# containerd and kubelet.
+
+start_worker() {
+  local driver=cgroupfs
+  if runs_in_place; then driver=systemd; fi
+  mkdir -p /etc/containerd /etc/cni/net.d
+  network_config >/etc/cni/net.d/10-bridge.conflist
+  containerd_config $driver >/etc/containerd/config.toml
+  kubelet_config $driver >/etc/kubernetes/kubelet.yaml
+
+  if runs_in_place; then
+    containerd_unit >/etc/systemd/system/containerd.service
+    systemctl start containerd
+  else
+    # The variable tells Slotwarden's installer that something restarts containerd when it is told to stop.
+    supervise containerd env SLOTWARDEN_RESTART=signal containerd --config /etc/containerd/config.toml
+  fi
+  touch /run/node/kubelet.stopped # until hack/node/settle has seen the API server answer
+  supervise kubelet kubelet --config /etc/kubernetes/kubelet.yaml --kubeconfig /etc/kubernetes/kubelet.conf \
+    --hostname-override "$NODE" --node-ip "$NODE_ADDRESS"
+}
+
+network_config() {
+  cat <<EOT
+{"cniVersion": "1.0.0", "name": "pods", "plugins": [{
+  "type": "bridge", "bridge": "cni0", "isGateway": true,
+  "ipam": {"type": "host-local", "subnet": "10.244.0.0/16", "routes": [{"dst": "0.0.0.0/0"}]}
+}]}
+EOT
+}
+
+containerd_config() {
+  local snapshotter=overlayfs systemd=false
+  [[ $(stat -f -c %T /var/lib) != overlayfs ]] || snapshotter=native # overlays do not stack
+  [[ $1 != systemd ]] || systemd=true
+  cat <<EOT
+version = 2
+
+[plugins."io.containerd.grpc.v1.cri"]
+  sandbox_image = "localhost/pause:test"
+  # Root may lack CAP_SYS_RESOURCE here.
+  restrict_oom_score_adj = true
+  disable_apparmor = true
+  disable_hugetlb_controller = true
+
+[plugins."io.containerd.grpc.v1.cri".cni]
+  bin_dir = "$SERVERS/usr/lib/cni"
+
+[plugins."io.containerd.grpc.v1.cri".containerd]
+  snapshotter = "$snapshotter"
+
+[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
+  runtime_type = "io.containerd.runc.v2"
+
+[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc.options]
+  SystemdCgroup = $systemd
+EOT
+}
+
+containerd_unit() {
+  cat <<EOT
+[Unit]
+DefaultDependencies=no
+
+[Service]
+Type=notify
+Environment="PATH=$PATH"
+ExecStart="$SERVERS/usr/bin/containerd"
+Delegate=yes
+KillMode=process
+Restart=always
+OOMScoreAdjust=-999
+EOT
+}
+
+# kubelet takes the machine's memory for the node's. Reserving what lies beyond the limit makes allocatable true.
+memory_beyond_limit() {
+  local limit total
+  limit=$(<"$STATE/memory")
+  total=$(($(awk '$1 == "MemTotal:" { print $2 }' /proc/meminfo) * 1024))
+  if [[ $limit == max ]] || ((limit > total)); then echo 0; else echo $((total - limit)); fi
+}
+
+kubelet_config() {
+  cat <<EOT
+apiVersion: kubelet.config.k8s.io/v1beta1
+kind: KubeletConfiguration
+cgroupDriver: $1
+authentication: {x509: {clientCAFile: $PKI/ca.crt}}
+tlsCertFile: $PKI/kubelet.crt
+tlsPrivateKeyFile: $PKI/kubelet.key
+maxPods: 250
+systemReserved: {memory: "$(memory_beyond_limit)"}
+evictionHard: {memory.available: 100Mi}
+failSwapOn: false
+imageGCHighThresholdPercent: 100
+makeIPTablesUtilChains: false
+resolvConf: ""
+volumePluginDir: /var/lib/volume-plugins
+oomScoreAdj: 0
+featureGates: {KubeletInUserNamespace: true}
+EOT
+}
