@@ -1,0 +1,164 @@
+#include "common/api/job_status.h"
+
+#include "common/api/fields.h"
+#include "common/base/text.h"
+
+namespace slotwarden {
+
+constexpr std::array<std::string_view, 5> kPhaseNames{"Idle", "Running", "Held", "Completed", "Failed"};
+
+std::string_view to_string(JobPhase phase) {
+  return kPhaseNames.at(static_cast<size_t>(phase));
+}
+
+static void from_json(const nlohmann::json& json, Hold& hold) {
+  read(json, "tasks", hold.tasks);
+  const auto reason = parse_reason(text_of(json, "reason"));
+  if (!reason) throw Error("unknown reason \"{}\"", printable(text_of(json, "reason")));
+  hold.reason = *reason;
+  read(json, "code", hold.code);
+  read(json, "subcode", hold.subcode);
+  read(json, "message", hold.message);
+  read(json, "limit", hold.limit);
+}
+
+static void to_json(nlohmann::json& json, const Hold& hold) {
+  put(json, "tasks", hold.tasks);
+  put(json, "reason", to_string(hold.reason));
+  put(json, "code", hold.code);
+  put(json, "subcode", hold.subcode);
+  put(json, "message", hold.message);
+  put_if_any(json, "limit", hold.limit);
+}
+
+static void from_json(const nlohmann::json& json, Failure& failure) {
+  read(json, "tasks", failure.tasks);
+  read(json, "exitCode", failure.exit_code);
+  read(json, "message", failure.message);
+}
+
+static void to_json(nlohmann::json& json, const Failure& failure) {
+  put(json, "tasks", failure.tasks);
+  put(json, "exitCode", failure.exit_code);
+  put(json, "message", failure.message);
+}
+
+static void from_json(const nlohmann::json& json, Retry& retry) {
+  read(json, "tasks", retry.tasks);
+  read(json, "attempts", retry.attempts);
+  read(json, "failures", retry.failures);
+  read(json, "memory", retry.memory);
+}
+
+static void to_json(nlohmann::json& json, const Retry& retry) {
+  put(json, "tasks", retry.tasks);
+  put(json, "attempts", retry.attempts);
+  put(json, "failures", retry.failures);
+  if (retry.memory > Bytes{}) put(json, "memory", retry.memory);
+}
+
+static void from_json(const nlohmann::json& json, GrownSize& size) {
+  read(json, "memory", size.memory);
+  read(json, "tasks", size.tasks);
+}
+
+static void to_json(nlohmann::json& json, const GrownSize& size) {
+  put(json, "memory", size.memory);
+  put(json, "tasks", size.tasks);
+}
+
+static void from_json(const nlohmann::json& json, Waiting::RuledOut& tally) {
+  read(json, "condition", tally.condition);
+  read(json, "nodes", tally.nodes);
+}
+
+static void to_json(nlohmann::json& json, const Waiting::RuledOut& tally) {
+  put(json, "condition", tally.condition);
+  put(json, "nodes", tally.nodes);
+}
+
+static void from_json(const nlohmann::json& json, Waiting& waiting) {
+  read(json, "reason", waiting.reason);
+  read(json, "message", waiting.message);
+  read(json, "ruledOut", waiting.ruled_out);
+  read(json, "nearest", waiting.nearest);
+  read(json, "remedy", waiting.remedy);
+}
+
+static void to_json(nlohmann::json& json, const Waiting& waiting) {
+  put(json, "reason", waiting.reason);
+  put(json, "message", waiting.message);
+  put_if_any(json, "ruledOut", waiting.ruled_out);
+  put_if_any(json, "nearest", waiting.nearest);
+  put_if_any(json, "remedy", waiting.remedy);
+}
+
+// Sums over a million tasks outgrow what parse_duration accepts, so they are plain seconds.
+static void from_json(const nlohmann::json& json, JobUsage& usage) {
+  const auto as_duration = [](double seconds) { return Duration(std::llround(seconds * 1000)); };
+  read(json, "tasks", usage.tasks);
+  read(json, "peakMemory", usage.peak_memory);
+  std::optional<double> cpu;
+  read(json, "cpuSeconds", cpu);
+  if (cpu) usage.cpu_time = as_duration(*cpu);
+  double run = 0;
+  read(json, "runSeconds", run);
+  usage.run_time = as_duration(run);
+}
+
+static void to_json(nlohmann::json& json, const JobUsage& usage) {
+  using Seconds = std::chrono::duration<double>;
+  put(json, "tasks", usage.tasks);
+  put_if_any(json, "peakMemory", usage.peak_memory);
+  if (usage.cpu_time) put(json, "cpuSeconds", Seconds(*usage.cpu_time).count());
+  put(json, "runSeconds", Seconds(usage.run_time).count());
+}
+
+void from_json(const nlohmann::json& json, JobStatus& status) {
+  const auto* phase = std::ranges::find(kPhaseNames, text_of(json, "phase"));
+  if (phase != kPhaseNames.end()) status.phase = static_cast<JobPhase>(phase - kPhaseNames.begin());
+  read(json, "observedGeneration", status.observed_generation);
+  read(json, "observedRelease", status.observed_release);
+  read(json, "idle", status.idle);
+  read(json, "running", status.running);
+  read(json, "held", status.held);
+  read(json, "succeeded", status.succeeded);
+  read(json, "failed", status.failed);
+  read(json, "requeued", status.requeued);
+  read(json, "lastRequeue", status.last_requeue);
+  read(json, "succeededTasks", status.succeeded_tasks);
+  read(json, "holds", status.holds);
+  read(json, "failures", status.failures);
+  read(json, "retries", status.retries);
+  read(json, "grown", status.grown);
+  read(json, "waiting", status.waiting);
+  read(json, "usage", status.usage);
+  read(json, "startTime", status.started);
+  read(json, "finishTime", status.finished);
+  read(json, "conditions", status.conditions);
+}
+
+void to_json(nlohmann::json& json, const JobStatus& status) {
+  put(json, "phase", to_string(status.phase));
+  put(json, "observedGeneration", status.observed_generation);
+  put_if_any(json, "observedRelease", status.observed_release);
+  put(json, "idle", status.idle);
+  put(json, "running", status.running);
+  put(json, "held", status.held);
+  put(json, "succeeded", status.succeeded);
+  put(json, "failed", status.failed);
+  put(json, "requeued", status.requeued);
+  put_if_any(json, "lastRequeue", status.last_requeue);
+  put_if_any(json, "succeededTasks", status.succeeded_tasks);
+  put_if_any(json, "holds", status.holds);
+  put_if_any(json, "failures", status.failures);
+  put_if_any(json, "retries", status.retries);
+  put_if_any(json, "grown", status.grown);
+  put_if_any(json, "waiting", status.waiting);
+  if (status.usage.tasks > 0) put(json, "usage", status.usage);
+  put_if_any(json, "startTime", status.started);
+  put_if_any(json, "finishTime", status.finished);
+  put_if_any(json, "conditions", status.conditions);
+}
+
+}  // namespace slotwarden

@@ -1,0 +1,168 @@
+#include "common/api/pod.h"
+
+#include <charconv>
+
+#include "common/api/fields.h"
+#include "common/api/names.h"
+
+namespace slotwarden {
+namespace {
+
+bool is_sidecar(const nlohmann::json& init_container) {
+  return text_of(init_container, "restartPolicy") == "Always";
+}
+
+// Init containers run one at a time, beside the sidecars that come before them.
+template <class Measure>
+Resources sum_over_containers(const nlohmann::json& spec, Measure measure) {
+  Resources steady;
+  Resources starting;
+  for_each_in(spec, "initContainers", [&](const nlohmann::json& container) {
+    Resources now = steady;
+    now += measure(container);
+    starting.raise_to(now);
+    if (is_sidecar(container)) steady = now;
+  });
+  for_each_in(spec, "containers", [&](const nlohmann::json& container) { steady += measure(container); });
+  steady.raise_to(starting);
+  return steady;
+}
+
+void read_requests(const nlohmann::json& holder, Resources& requests) {
+  with_field(holder, "resources", [&](const nlohmann::json& resources) {
+    read(resources, "limits", requests);
+    read(resources, "requests", requests);
+  });
+}
+
+Bytes slot_memory_of(const nlohmann::json& json, const Pod& pod) {
+  const Resources limits = sum_over_containers(field(json, "spec"), [](const nlohmann::json& container) {
+    Resources each;
+    read(field(container, "resources"), "limits", each);
+    return each;
+  });
+  const Bytes own = std::max(limits.memory, pod.requests.memory);
+  try {
+    Bytes annotated = own;
+    read(field(field(json, "metadata"), "annotations"), names::kMemoryAnnotation, annotated);
+    return limits.memory > Bytes{} ? std::min(annotated, own) : annotated;
+  } catch (const Error&) {
+    return own;  // The hook will refuse the pod, and until then it still takes room.
+  }
+}
+
+ContainerStatus read_container(const nlohmann::json& json, ContainerStatus::Role role) {
+  ContainerStatus status{.name = text_of(json, "name"), .role = role};
+  const auto read_state = [&](const char* name, ContainerStatus::State state) {
+    with_field(field(json, "state"), name, [&](const nlohmann::json& details) {
+      status.state = state;
+      read(details, "reason", status.reason);
+      read(details, "message", status.message);
+      read(details, "exitCode", status.exit_code);
+      read(details, "startedAt", status.started);
+      read(details, "finishedAt", status.finished);
+    });
+  };
+  read_state("waiting", ContainerStatus::State::kWaiting);
+  read_state("running", ContainerStatus::State::kRunning);
+  read_state("terminated", ContainerStatus::State::kTerminated);
+  if (status.started == Time()) status.started.reset();  // The runtime's word for "never".
+  read(field(field(json, "lastState"), "terminated"), "message", status.previous_message);
+  return status;
+}
+
+void read_task_status(const nlohmann::json& spec, const nlohmann::json& status, TaskPod& task) {
+  using Role = ContainerStatus::Role;
+  std::map<std::string, Role> roles;
+  for_each_in(spec, "containers", [&](const nlohmann::json& container) {
+    roles.emplace(text_of(container, "name"), roles.empty() ? Role::kTask : Role::kCompanion);
+  });
+  for_each_in(spec, "initContainers", [&](const nlohmann::json& container) {
+    roles.emplace(text_of(container, "name"), is_sidecar(container) ? Role::kCompanion : Role::kInit);
+  });
+  for (const char* list : {"initContainerStatuses", "containerStatuses"}) {
+    for_each_in(status, list, [&](const nlohmann::json& each) {
+      if (const auto role = roles.find(text_of(each, "name")); role != roles.end()) {
+        task.containers.push_back(read_container(each, role->second));
+      }
+    });
+  }
+  read(status, "reason", task.reason);
+  read(status, "message", task.message);
+  read(status, "startTime", task.accepted);
+  read(status, "observedGeneration", task.observed_generation);
+  for_each_in(status, "conditions", [&](const nlohmann::json& each) {
+    const std::string type = text_of(each, "type");
+    const bool holds = text_of(each, "status") == "True";
+    if (type == "PodScheduled" && !holds) decode(each, task.unschedulable.emplace());
+    if (type == "DisruptionTarget" && holds) decode(each, task.disruption.emplace());
+  });
+}
+
+bool read_label_number(const nlohmann::json& labels, const char* name, int32_t& number) {
+  const std::string text = text_of(labels, name);
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc() && end == text.data() + text.size() && number >= 0;
+}
+
+std::optional<TaskPod> read_task(const nlohmann::json& json) {
+  const nlohmann::json& meta = field(json, "metadata");
+  const nlohmann::json& labels = field(meta, "labels");
+  TaskPod task{.job = text_of(labels, names::kJobLabel)};
+  if (!read_label_number(labels, names::kTaskLabel, task.index) || task.index >= kMostTasks ||
+      !read_label_number(labels, names::kAttemptLabel, task.attempt)) {
+    return std::nullopt;
+  }
+  for_each_in(meta, "ownerReferences", [&](const nlohmann::json& owner) {
+    if (text_of(owner, "kind") != "SlotJob" || field(owner, "controller") != true) return;
+    read(owner, "name", task.job);
+    read(owner, "uid", task.job_uid);
+  });
+  for_each_in(meta, "finalizers", [&](const nlohmann::json& name) {
+    task.has_finalizer = task.has_finalizer || name == names::kOutcomeFinalizer;
+  });
+  // A pod orphaned by `kubectl delete --cascade=orphan` has no owner, and must still lose its finalizer.
+  if (task.job_uid.empty() && !task.has_finalizer) return std::nullopt;
+  const nlohmann::json& annotations = field(meta, "annotations");
+  read(annotations, names::kNodeAnnotation, task.matched_node);
+  read(annotations, names::kSlotAnnotation, task.fixed_slot);
+  read(annotations, names::kStopAnnotation, task.stop);
+  read_task_status(field(json, "spec"), field(json, "status"), task);
+  return task;
+}
+
+}  // namespace
+
+const ContainerStatus* TaskPod::task() const {
+  const auto found = std::ranges::find(containers, ContainerStatus::Role::kTask, &ContainerStatus::role);
+  return found == containers.end() ? nullptr : &*found;
+}
+
+Resources requests_of(const nlohmann::json& pod_spec) {
+  Resources requests = sum_over_containers(pod_spec, [](const nlohmann::json& container) {
+    Resources each;
+    read_requests(container, each);
+    return each;
+  });
+  with_field(pod_spec, "resources", [&](const nlohmann::json& whole) { read(whole, "requests", requests); });
+  Resources overhead;
+  read(pod_spec, "overhead", overhead);
+  return requests += overhead;
+}
+
+void from_json(const nlohmann::json& json, Pod& pod) {
+  read(json, "metadata", pod.meta);
+  with_field(json, "spec", [&](const nlohmann::json& spec) {
+    read(spec, "nodeName", pod.node);
+    pod.requests = requests_of(spec);
+    pod.is_slot = text_of(spec, "runtimeClassName") == names::kRuntimeClass;
+  });
+  if (pod.is_slot) pod.slot_memory = slot_memory_of(json, pod);
+  const std::string phase = text_of(field(json, "status"), "phase");
+  if (phase == "Running" || phase == "Unknown") pod.phase = PodPhase::kRunning;
+  if (phase == "Succeeded") pod.phase = PodPhase::kSucceeded;
+  if (phase == "Failed") pod.phase = PodPhase::kFailed;
+  pod.task = read_task(json);
+}
+
+}  // namespace slotwarden

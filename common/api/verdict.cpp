@@ -1,0 +1,104 @@
+#include "common/api/verdict.h"
+
+#include "common/api/fields.h"
+#include "common/base/text.h"
+
+namespace slotwarden {
+namespace {
+
+constexpr std::array<std::string_view, 13> kReasonNames{
+    "Exited",          "Succeeded",   "Failed",     "MemoryLimitExceeded", "ProcessLimitExceeded",
+    "RuntimeExceeded", "CannotStart", "HeldByUser", "NodeOutOfMemory",     "Evicted",
+    "NodeLost",        "Rejected",    "Preempted"};
+
+// Neither can occur within a JSON string, where quotes are escaped.
+constexpr std::string_view kVerdictStart = R"({"slotwarden":1,)";
+constexpr std::string_view kTaskMessageStart = R"(,"taskMessage":)";
+constexpr size_t kLongestVerdict = 4000;
+
+// The length of the flat JSON object at the start of `text`, or npos if it does not end.
+size_t object_length(std::string_view text) {
+  bool quoted = false;
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (quoted && text[i] == '\\') {
+      ++i;
+    } else if (text[i] == '"') {
+      quoted = !quoted;
+    } else if (!quoted && text[i] == '}') {
+      return i + 1;
+    }
+  }
+  return std::string_view::npos;
+}
+
+std::optional<Verdict> read_verdict(const nlohmann::json& json) {
+  const auto reason = parse_reason(text_of(json, "reason"));
+  if (!reason) return std::nullopt;
+  Verdict verdict{.reason = *reason};
+  read(json, "message", verdict.message);
+  read(json, "memoryLimit", verdict.memory_limit);
+  read(json, "peakMemory", verdict.peak_memory);
+  read(json, "sharedMemory", verdict.shared_memory);
+  read(json, "cpuTime", verdict.cpu_time);
+  read(json, "runTime", verdict.run_time);
+  read(json, "processLimit", verdict.process_limit);
+  read(json, "runtimeLimit", verdict.runtime_limit);
+  read(json, "oomKilled", verdict.oom_killed);
+  read(json, "killedProcess", verdict.killed_process);
+  read(json, "taskMessage", verdict.task_message);
+  return verdict;
+}
+
+}  // namespace
+
+std::string_view to_string(Reason reason) {
+  return kReasonNames.at(static_cast<size_t>(reason));
+}
+
+std::optional<Reason> parse_reason(std::string_view name) {
+  const auto* found = std::ranges::find(kReasonNames, name);
+  if (found == kReasonNames.end()) return std::nullopt;
+  return static_cast<Reason>(found - kReasonNames.begin());
+}
+
+std::string encode_verdict(const Verdict& verdict) {
+  nlohmann::json json = nlohmann::json::object();
+  put_if_any(json, "message", shortened(printable(verdict.message), 1000));
+  put_if_any(json, "memoryLimit", verdict.memory_limit);
+  put_if_any(json, "peakMemory", verdict.peak_memory);
+  put_if_any(json, "sharedMemory", verdict.shared_memory);
+  put_if_any(json, "cpuTime", verdict.cpu_time);
+  put_if_any(json, "runTime", verdict.run_time);
+  put_if_any(json, "processLimit", verdict.process_limit);
+  put_if_any(json, "runtimeLimit", verdict.runtime_limit);
+  if (verdict.oom_killed) put(json, "oomKilled", true);
+  put_if_any(json, "killedProcess", shortened(printable(verdict.killed_process), 100));
+
+  // The version comes first so that it can be found, and the task's message last so that a cut spares the
+  // rest.
+  std::string line = fmt::format(R"({}"reason":"{}")", kVerdictStart, to_string(verdict.reason));
+  if (const std::string fields = serialize(json); !json.empty())
+    line += ',' + fields.substr(1, fields.size() - 2);
+  for (size_t keep = kLongestVerdict; !verdict.task_message.empty() && keep > 3; keep = keep * 9 / 10) {
+    const std::string own = std::string(kTaskMessageStart) + serialize(shortened(verdict.task_message, keep));
+    if (line.size() + own.size() < kLongestVerdict) return line + own + '}';
+  }
+  return line + '}';
+}
+
+std::optional<Verdict> find_verdict(std::string_view text) {
+  const size_t start = text.rfind(kVerdictStart);
+  if (start == std::string_view::npos) return std::nullopt;
+  text.remove_prefix(start);
+  const size_t length = object_length(text);
+  const std::string object = length != std::string_view::npos
+                                 ? std::string(text.substr(0, length))
+                                 : std::string(text.substr(0, text.find(kTaskMessageStart))) + '}';
+  try {
+    return read_verdict(nlohmann::json::parse(object));
+  } catch (const std::exception&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace slotwarden
