@@ -1,0 +1,94 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: nodereports.slotwarden.dev
+spec:
+  group: slotwarden.dev
+  scope: Cluster
+  names: {kind: NodeReport, plural: nodereports, singular: nodereport, categories: [slotwarden]}
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    subresources: {status: {}}
+    additionalPrinterColumns:
+    - {name: Hook, type: boolean, jsonPath: .status.hook.ready}
+    - {name: Cgroup, type: integer, jsonPath: .status.cgroupVersion}
+    - {name: Total, type: string, jsonPath: .status.memory.total}
+    - {name: Available, type: string, jsonPath: .status.memory.available}
+    - {name: Promised, type: string, jsonPath: .status.memory.promised}
+    - {name: Headroom, type: string, jsonPath: .status.memory.headroom}
+    - {name: Policy, type: string, jsonPath: .status.policy, priority: 1}
+    - {name: Backoff, type: string, jsonPath: .status.backoff.until, priority: 1}
+    - {name: Message, type: string, jsonPath: .status.hook.message, priority: 1}
+    - {name: Reported, type: date, jsonPath: .status.time}
+    schema:
+      openAPIV3Schema:
+        description: What one node really has free. Its agent writes it, under the node's name.
+        type: object
+        properties:
+          apiVersion: {type: string}
+          kind: {type: string}
+          metadata: {type: object}
+          status:
+            description: The latest report.
+            type: object
+            properties:
+              time: {type: string, format: date-time, description: 'When it was made, by the clock of the node.'}
+              agentVersion: {type: string, maxLength: 64, description: The version of the agent.}
+              cgroupVersion: {type: integer, description: 1 or 2.}
+              hook:
+                description: Whether limits are in force. The node takes no tasks unless they are.
+                type: object
+                properties:
+                  ready: {type: boolean, description: The hook is installed and works.}
+                  message: {type: string, maxLength: 2048, description: 'What is wrong, and the remedy.'}
+              policy: {type: string, maxLength: 253, description: 'The SlotPolicy in force, if any.'}
+              memory:
+                description: The node's memory, as quantities.
+                type: object
+                properties:
+                  total: {type: string, description: 'That of the machine, or the limit of an enclosing cgroup if tighter.'}
+                  available: {type: string, description: 'What can be had without swapping, page cache included.'}
+                  promised: {type: string, description: 'Limit minus use, summed over the slots.'}
+                  reserve: {type: string, description: Kept free for the node and its owner.}
+                  headroom: {type: string, description: Available minus promised minus the reserve.}
+              pressure:
+                description: Time lost to shortages, where the kernel measures it.
+                type: object
+                properties:
+                  memory: {type: number, description: Percent of the last 10 s stalled on memory.}
+                  cpu: {type: number, description: Percent of the last 10 s waiting for a core.}
+                  high: {type: boolean, description: The node takes no tasks because of it.}
+                  message: {type: string, maxLength: 2048, description: Why it is high.}
+              slots:
+                description: The pods that have a live container under the hook.
+                type: array
+                maxItems: 2048
+                items:
+                  type: object
+                  properties:
+                    namespace: {type: string, description: The namespace of the pod.}
+                    pod: {type: string, description: The name of the pod.}
+                    limit: {type: string, description: Its memory limit.}
+                    use: {type: string, description: 'Anonymous plus shared memory, without page cache.'}
+                    cpus: {type: string, description: Its share of the cores.}
+                    processes: {type: integer, description: Its processes and threads.}
+                    busy: {type: integer, description: How many of those are running or waiting for a core.}
+                    drift:
+                      description: Cgroup settings that were found changed.
+                      type: array
+                      maxItems: 32
+                      items:
+                        type: object
+                        properties:
+                          setting: {type: string, description: The cgroup file.}
+                          expected: {type: string, description: What it should hold.}
+                          actual: {type: string, description: What it held.}
+                          repaired: {type: boolean, description: It has been set back.}
+              backoff:
+                description: Set by the operator while it sends no tasks here, because the node fails too many.
+                type: object
+                properties:
+                  until: {type: string, format: date-time, description: When the node is tried again.}
+                  message: {type: string, maxLength: 2048, description: What kept going wrong.}

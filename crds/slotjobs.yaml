@@ -1,0 +1,291 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: slotjobs.slotwarden.dev
+spec:
+  group: slotwarden.dev
+  scope: Namespaced
+  names: {kind: SlotJob, plural: slotjobs, singular: slotjob, shortNames: [sj], categories: [slotwarden]}
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    subresources: {status: {}}
+    additionalPrinterColumns:
+    - {name: Phase, type: string, jsonPath: .status.phase}
+    - {name: Idle, type: integer, jsonPath: .status.idle}
+    - {name: Running, type: integer, jsonPath: .status.running}
+    - {name: Held, type: integer, jsonPath: .status.held}
+    - {name: Done, type: integer, jsonPath: .status.succeeded}
+    - {name: Failed, type: integer, jsonPath: .status.failed}
+    - {name: Reason, type: string, jsonPath: '.status.conditions[?(@.status=="True")].reason'}
+    - {name: Cpus, type: string, jsonPath: .spec.cpus, priority: 1}
+    - {name: Memory, type: string, jsonPath: .spec.memory, priority: 1}
+    - {name: Group, type: string, jsonPath: .spec.group, priority: 1}
+    - {name: Message, type: string, jsonPath: '.status.conditions[?(@.status=="True")].message', priority: 1}
+    - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
+    schema:
+      openAPIV3Schema:
+        description: A batch job of one or more tasks. Each runs in a slot of one node's memory and CPU.
+        type: object
+        required: [spec]
+        properties:
+          apiVersion: {type: string}
+          kind: {type: string}
+          metadata:
+            type: object
+            properties:
+              name: {type: string, maxLength: 63}
+          spec:
+            description: What to run. All but count and items may be changed, and applies to tasks that start later.
+            type: object
+            required: [memory, template]
+            x-kubernetes-validations:
+            - rule: '!(has(self.count) && has(self.items))'
+              fieldPath: .count
+              message: give count or items, not both
+            - rule: '(has(self.count) ? self.count : 1) == (has(oldSelf.count) ? oldSelf.count : 1)'
+              fieldPath: .count
+              message: count cannot be changed; submit another job
+            - rule: 'has(self.items) == has(oldSelf.items) && (!has(self.items) || self.items == oldSelf.items)'
+              fieldPath: .items
+              message: items cannot be changed; submit another job
+            properties:
+              count:
+                description: How many tasks to run; 1 if absent. Each sees its number, from 0, in SLOT_TASK_INDEX.
+                type: integer
+                minimum: 1
+                maximum: 1000000
+              items:
+                description: >-
+                  Instead of count: one task for each item, which it sees unchanged in SLOT_TASK_ITEM.
+                  The list must fit in the object, so keep it under 1 MiB.
+                type: array
+                minItems: 1
+                maxItems: 100000
+                items: {type: string, maxLength: 4096, pattern: '^[^\x00]*$'}
+              cpus:
+                description: Cores for each task, such as 1, 0.5 or 250m.
+                default: 1
+                # Untyped, because int-or-string would refuse 0.5. The rest admits only numbers and quantities.
+                x-kubernetes-preserve-unknown-fields: true
+                minimum: 0.001
+                maximum: 100000
+                pattern: '^([1-9][0-9]{0,7}m|[1-9][0-9]{0,4}(\.[0-9]{1,3})?|0?\.([1-9][0-9]{0,2}|0[1-9][0-9]?|00[1-9]))$'
+                maxItems: 0
+                maxProperties: 0
+                not: {enum: [true, false, [], {}]}
+              memory:
+                description: >-
+                  Memory for each task's whole process tree, /dev/shm included, such as 700Mi or 2Gi; at least 4Mi.
+                  Raising it releases the tasks that were held for exceeding it.
+                x-kubernetes-int-or-string: true
+                x-kubernetes-validations: &size
+                - rule: type(self) != string || isQuantity(self)
+                  message: write a size such as 700Mi or 2Gi, with no B and no space (2GB is 2G or 2Gi)
+                - rule: type(self) != string || !self.endsWith('m')
+                  message: the suffix m means thousandths of a byte; write Mi, as in 700Mi
+                - rule: >-
+                    type(self) == string
+                    ? !isQuantity(self) || self.endsWith('m') || !quantity(self).isLessThan(quantity('4Mi'))
+                    : self >= 4194304
+                  message: must be at least 4Mi; a bare number counts bytes, so write 2048Mi for 2048 MiB
+              group:
+                description: The QuotaGroup that the job is charged to.
+                type: string
+                default: default
+                minLength: 1
+                maxLength: 253
+              user:
+                description: Who submitted it. Users divide only their own namespace's share.
+                type: string
+                maxLength: 253
+              priority:
+                description: Orders one submitter's own jobs; higher starts first. 0 if absent.
+                type: integer
+                format: int32
+                minimum: -2147483648
+                maximum: 2147483647
+              maxRunning:
+                description: The most tasks of this job that run at once.
+                type: integer
+                minimum: 1
+                maximum: 1000000
+              maxRuntime:
+                description: How long one attempt may run before its task is held, such as 90s, 2h, 1h30m or 7d.
+                type: string
+                maxLength: 32
+                x-kubernetes-validations:
+                - rule: >-
+                    self.matches('^([0-9]{1,4}([.][0-9]+)?d)?([0-9]{1,5}([.][0-9]+)?h)?([0-9]{1,7}([.][0-9]+)?m)?([0-9]{1,8}s)?$')
+                    && self.matches('[1-9]')
+                  message: write a duration above zero with its unit, such as 90s, 2h, 1h30m or 7d
+              oomPolicy:
+                description: >-
+                  KillAll, the default, ends the task when any of its processes is killed for memory.
+                  KillProcess lets the rest run on, for pilots that outlive a worker.
+                type: string
+                enum: [KillAll, KillProcess]
+              retry:
+                description: When a task is tried again. Attempts lost through no fault of the task always are.
+                type: object
+                properties:
+                  failures:
+                    description: How often each task is retried after a non-zero exit; 0 if absent.
+                    type: integer
+                    minimum: 0
+                    maximum: 1000
+                  memory:
+                    description: Retry a task that exceeds its memory in a larger slot, instead of holding it.
+                    type: object
+                    required: [max]
+                    properties:
+                      factor:
+                        description: What each such retry multiplies the memory by.
+                        type: number
+                        default: 2
+                        minimum: 1.1
+                        maximum: 100
+                      max:
+                        description: The largest slot to try. A task that exceeds this is held.
+                        x-kubernetes-int-or-string: true
+                        x-kubernetes-validations: *size
+              after:
+                description: Jobs of this namespace that must complete before this one starts.
+                type: array
+                maxItems: 1000
+                items: {type: string, minLength: 1, maxLength: 63}
+              hold:
+                description: Stops the running tasks and starts none. They start afresh when it is cleared.
+                type: boolean
+              ttlSecondsAfterFinished:
+                description: Delete the job, with its pods, this long after it completes or fails.
+                type: integer
+                minimum: 0
+                maximum: 2147483647
+              template:
+                description: >-
+                  A pod template as in batch/v1. Its first container is the task. The slot replaces the CPU and
+                  memory given here; GPUs and other extended resources are requested here as in any pod.
+                type: object
+                required: [spec]
+                properties:
+                  metadata:
+                    description: Labels and annotations for each pod.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  spec:
+                    description: A pod's spec; see `kubectl explain pod.spec`.
+                    type: object
+                    required: [containers]
+                    x-kubernetes-preserve-unknown-fields: true
+                    properties:
+                      containers:
+                        description: The task, then any containers that run beside it in its slot.
+                        type: array
+                        minItems: 1
+                        maxItems: 32
+                        items: {type: object, x-kubernetes-preserve-unknown-fields: true}
+          status:
+            description: Written by the operator. It is the only record of which tasks have run.
+            type: object
+            properties:
+              phase:
+                description: Running while any task runs; Held when nothing more can run until a hold is released.
+                type: string
+                enum: [Idle, Running, Held, Completed, Failed]
+              observedGeneration: {type: integer, description: The generation of the spec that this describes.}
+              observedRelease: {type: string, description: The last release annotation that was acted on.}
+              idle: {type: integer, description: Tasks that wait for a slot.}
+              running: {type: integer, description: Tasks that have a slot.}
+              held: {type: integer, description: Tasks that wait for a person.}
+              succeeded: {type: integer, description: Tasks that exited 0 within their limits.}
+              failed: {type: integer, description: Tasks that exited non-zero with no retry left.}
+              requeued: {type: integer, description: Attempts lost through no fault of the task.}
+              lastRequeue: {type: string, description: What happened to the latest of those attempts.}
+              succeededTasks: {type: string, description: 'The tasks that succeeded, as in "0-17,19".'}
+              holds:
+                description: The held tasks, by cause.
+                type: array
+                maxItems: 128
+                items:
+                  type: object
+                  properties:
+                    tasks: &tasks {type: string, description: 'Task indexes, as in "3,7-9".'}
+                    reason: {type: string, description: 'The verdict, such as MemoryLimitExceeded.'}
+                    code: {type: integer, description: HTCondor's HoldReasonCode.}
+                    subcode: {type: integer, description: HTCondor's HoldReasonSubCode.}
+                    message: {type: string, description: 'What happened to the latest of them, and the remedy.'}
+                    limit: {type: string, description: What they ran into. Raising it releases them.}
+              failures:
+                description: The failed tasks, by exit code.
+                type: array
+                maxItems: 512
+                items:
+                  type: object
+                  properties:
+                    tasks: *tasks
+                    exitCode: {type: integer, description: The exit code of their last attempt.}
+                    message: {type: string, description: What happened to the latest of them.}
+              retries:
+                description: Unfinished tasks that have been tried before.
+                type: array
+                maxItems: 32768
+                items:
+                  type: object
+                  properties:
+                    tasks: *tasks
+                    attempts: {type: integer, description: Attempts that have ended.}
+                    failures: {type: integer, description: How many of those used up a retry.}
+                    memory: {type: string, description: What retry.memory has raised them to.}
+              grown:
+                description: The sizes above spec.memory that succeeded tasks turned out to need.
+                type: array
+                maxItems: 64
+                items:
+                  type: object
+                  properties:
+                    memory: {type: string, description: The size.}
+                    tasks: {type: integer, description: How many tasks needed it.}
+              waiting:
+                description: Why idle tasks are not running, with the figures from when that last changed.
+                type: object
+                properties:
+                  reason: {type: string, description: 'One word, such as GroupQuota.'}
+                  message: {type: string, description: The reason with its numbers.}
+                  nearest: {type: string, description: 'The node that misses by least, and by how much.'}
+                  remedy: {type: string, description: The change that would help.}
+                  ruledOut:
+                    description: Each node counts under the first condition that it fails.
+                    type: array
+                    maxItems: 64
+                    items:
+                      type: object
+                      properties:
+                        condition: {type: string, description: What rules the nodes out.}
+                        nodes: {type: integer, description: How many.}
+              usage:
+                description: Measured over the attempts that finished a task. What was not measured is absent.
+                type: object
+                properties:
+                  tasks: {type: integer, description: How many attempts were measured.}
+                  peakMemory: {type: string, description: 'The most that any of them used, without page cache.'}
+                  cpuSeconds: {type: number, description: 'Their CPU time, summed.'}
+                  runSeconds: {type: number, description: 'Their run time, summed.'}
+              startTime: {type: string, format: date-time, description: When the first task was matched.}
+              finishTime: {type: string, format: date-time, description: When the job completed or failed.}
+              conditions:
+                description: Complete, Failed, Held (some task is) and Waiting, for `kubectl wait`.
+                type: array
+                maxItems: 8
+                x-kubernetes-list-type: map
+                x-kubernetes-list-map-keys: [type]
+                items:
+                  type: object
+                  required: [type, status]
+                  properties:
+                    type: {type: string, description: Which condition.}
+                    status: {type: string, description: True or False.}
+                    reason: {type: string, description: 'Why, in one word.'}
+                    message: {type: string, description: 'Why, for people.'}
+                    lastTransitionTime: {type: string, format: date-time, description: When status last changed.}
