@@ -13,8 +13,9 @@ SERVERS=$CACHE/servers
 TOOL_PATH=$BUILD/bin:$ROOT/hack/node/bin:$KUBERNETES/bin:$SERVERS/usr/bin:$SERVERS/usr/sbin
 
 ensure_servers() {
-  install_packages ca-certificates curl iproute2 jq libseccomp2 libyajl2 openssl procps
-  unpack_packages "$SERVERS" busybox-static containerd containernetworking-plugins crun etcd-client etcd-server runc
+  install_packages ca-certificates curl iproute2 jq libseccomp2 libyajl2 openssl procps strace
+  unpack_packages "$SERVERS" busybox-static containerd containernetworking-plugins crun etcd-client etcd-server \
+    prometheus runc
 }
 
 ensure_kubernetes() {

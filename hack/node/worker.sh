@@ -67,6 +67,7 @@ DefaultDependencies=no
 Type=notify
 Environment="PATH=$PATH"
 ExecStart="$SERVERS/usr/bin/containerd"
+StandardOutput=append:$SLOTWARDEN_LOGS/containerd.log
 Delegate=yes
 KillMode=process
 Restart=always

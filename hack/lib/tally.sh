@@ -1,0 +1,28 @@
+# shellcheck shell=bash
+# Adds up the closing lines of several test runs.
+
+tally_passed=0 tally_failed=0 tally_rows=()
+
+# tally NAME CMD...: runs CMD, whose last line of the form "N passed, N failed" counts. Failing without one counts too.
+tally() {
+  local log status passed=0 failed=0 since=$SECONDS
+  log=$(mktemp)
+  set +e
+  (
+    set -e
+    "${@:2}"
+  ) | tee "$log"
+  status=${PIPESTATUS[0]}
+  set -e
+  read -r passed _ failed _ < <(grep -E '^[0-9]+ passed, [0-9]+ failed$' "$log" | tail -n 1) || passed=0 failed=0
+  rm "$log"
+  ((status != 130)) || exit 130
+  if ((failed == 0 && (status != 0 || passed == 0))); then failed=1; fi
+  tally_passed=$((tally_passed + passed)) tally_failed=$((tally_failed + failed))
+  tally_rows+=("$(printf '%-38s %5d ok %4d not ok %6d s' "$1" "$passed" "$failed" $((SECONDS - since)))")
+}
+
+report_tally() {
+  printf '%s\n' '' "${tally_rows[@]}" "$tally_passed passed, $tally_failed failed"
+  ((tally_failed == 0))
+}
