@@ -11,7 +11,7 @@
 namespace slotwarden::kube {
 
 // A watch that keeps the objects, for small collections. One that turns malformed keeps its last good state.
-// T has `metadata.ns` and `metadata.name`.
+// T has `meta.ns` and `meta.name`.
 template <class T>
 class Cache {
  public:
@@ -36,7 +36,7 @@ class Cache {
 
  private:
   void put(T object) {
-    typename Objects::key_type key{object.metadata.ns, object.metadata.name};
+    typename Objects::key_type key{object.meta.ns, object.meta.name};
     objects_.insert_or_assign(std::move(key), std::move(object));
     notify();
   }

@@ -24,7 +24,7 @@ struct ClientOptions {
 
   // Asked just before every attempt of a write. If it says no, the answer is `withheld`.
   std::function<bool()> may_write;
-  // Told of every attempt, for metrics. The status is 0 if no answer came.
+  // Told the verb and target of every attempt, for metrics. The status is 0 if no answer came.
   std::function<void(const Request& request, int status)> observe;
 };
 
@@ -44,7 +44,7 @@ class Client {
   // One attempt whose body, if it succeeds, goes to `chunk` as it arrives. `done` has an ok status if the
   // server ended the stream in order. It is cut after `idle_limit` of silence. The client must outlive the
   // handle.
-  runtime::Handle stream(Request request, std::chrono::seconds idle_limit,
+  runtime::Handle stream(const Request& request, std::chrono::seconds idle_limit,
                          std::function<void(std::string_view)> chunk, Callback done);
 
   // Requests sent whose callback has not run yet.

@@ -47,7 +47,7 @@ struct Selection {
   std::string ns;      // empty: all
   std::string labels;  // a label selector, such as "app=web"
   std::string fields;  // a field selector, such as "spec.nodeName=n1"
-  // Members that the reader has no use for, such as "env". They are dropped while parsing, at any depth.
+  // Lists and objects that the reader has no use for, such as "env". They are dropped at any depth.
   std::vector<std::string> skip;
 };
 
@@ -107,6 +107,7 @@ struct Response {
   bool withheld = false;  // the write gate refused the last attempt
   // An attempt got no answer or a 5xx, so a write may have taken effect whatever `status` says.
   bool uncertain = false;
+  std::optional<std::chrono::seconds> retry_after;
 
   bool ok() const { return status >= 200 && status < 300; }
   bool forbidden() const { return status == 403; }
@@ -123,5 +124,8 @@ struct Response {
     return decode<T>(body);
   }
 };
+
+// The Response for a Status object, which is the body of a failure or the object of a watch's ERROR event.
+Response status_response(const nlohmann::json& status);
 
 }  // namespace slotwarden::kube

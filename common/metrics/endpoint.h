@@ -23,7 +23,6 @@ class Endpoint {
   ~Endpoint();
 
  private:
-  runtime::Inbox inbox_;
   std::unique_ptr<http::Server> server_;
 };
 

@@ -1,0 +1,6 @@
+find_package(cpprestsdk REQUIRED)
+find_package(OpenSSL 3 REQUIRED)
+
+slotwarden_library(http PUBLIC runtime PRIVATE cpprestsdk::cpprest OpenSSL::SSL)
+# cpprestsdk's macro U() breaks fmt, and the coroutine support of Boost 1.74 does not compile with g++ 12.
+target_compile_definitions(http PRIVATE _TURN_OFF_PLATFORM_STRING BOOST_ASIO_DISABLE_CO_AWAIT)
