@@ -31,8 +31,8 @@ struct Options {
 struct Status {
   // The running containerd has the handler, and the files that the handler names are in place.
   bool working = false;
-  // Installed, UnknownRuntime, RuntimeDown, HandlerMissing, HookMissing, RestartNeeded, RolledBack or
-  // InstallFailed.
+  // Installed, UnknownRuntime, RuntimeDown, HandlerMissing, HookMissing, HookAltered, RestartNeeded,
+  // RolledBack or InstallFailed.
   std::string reason;
   // For the NodeReport: what is wrong, and the remedy.
   std::string message;
@@ -41,9 +41,9 @@ struct Status {
 // All three calls need the node's PID namespace and block, so keep them off a thread that must stay
 // responsive. Each may be killed at any moment: containerd can still start, and the next call carries on.
 
-// Makes containerd run the hook under the handler "slotwarden". Call it at start, and again now and then while
-// check() fails. It writes and restarts only when something differs, and does not repeat a change that it had
-// to roll back. Failures are in the result. May take twice `restart_timeout`.
+// Makes containerd run the hook under the handler "slotwarden". Call it at start, and again now and then
+// while check() fails. It writes and restarts only when something differs, and does not repeat a change that
+// it had to roll back. Failures are in the result. May take twice `restart_timeout`.
 Status install(const Options& options);
 
 // Changes nothing and starts no process: one question to containerd and a look at two files.

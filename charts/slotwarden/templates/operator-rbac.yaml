@@ -1,0 +1,46 @@
+{{- $me := list $ "operator" }}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  {{- include "slotwarden.meta" $me | nindent 2 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  {{- include "slotwarden.clusterMeta" $me | nindent 2 }}
+rules:
+  # It deletes a job when ttlSecondsAfterFinished has passed.
+  - {apiGroups: [slotwarden.dev], resources: [slotjobs], verbs: [get, list, watch, delete]}
+  # For blockOwnerDeletion in a task's owner reference.
+  - {apiGroups: [slotwarden.dev], resources: [slotjobs/finalizers], verbs: [update]}
+  - {apiGroups: [slotwarden.dev], resources: [quotagroups, slotpolicies, nodereports], verbs: [list, watch]}
+  # The group "default" needs an object to keep its submitters' past use.
+  - {apiGroups: [slotwarden.dev], resources: [quotagroups], verbs: [create]}
+  - apiGroups: [slotwarden.dev]
+    resources: [slotjobs/status, quotagroups/status, slotpolicies/status]
+    verbs: [update, patch]
+  - {apiGroups: [slotwarden.dev], resources: [nodereports/status], verbs: [patch]}
+  - {apiGroups: [""], resources: [nodes, resourcequotas], verbs: [list, watch]}
+  - {apiGroups: [""], resources: [pods], verbs: [get, list, watch, create, patch, delete]}
+  - {apiGroups: [""], resources: [events], verbs: [create]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  {{- include "slotwarden.clusterMeta" $me | nindent 2 }}
+{{ include "slotwarden.binding" (append $me "ClusterRole") }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  {{- include "slotwarden.meta" $me | nindent 2 }}
+rules:
+  # RBAC cannot limit a create by name.
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [slotwarden-operator], verbs: [get, update]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  {{- include "slotwarden.meta" $me | nindent 2 }}
+{{ include "slotwarden.binding" (append $me "Role") }}

@@ -1,0 +1,64 @@
+{{- $me := list $ "operator" }}
+{{- with .Values.operator }}
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  {{- include "slotwarden.meta" $me | nindent 2 }}
+spec:
+  replicas: {{ int .replicas }}
+  selector:
+    matchLabels:
+      {{- include "slotwarden.selector" $me | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- include "slotwarden.labels" $me | nindent 8 }}
+      annotations: {{ toJson .podAnnotations }}
+    spec:
+      serviceAccountName: slotwarden-operator
+      priorityClassName: {{ quote .priorityClassName }}
+      {{- include "slotwarden.placement" (list $ .) | nindent 6 }}
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              {{- include "slotwarden.selector" $me | nindent 14 }}
+      containers:
+        - name: operator
+          {{- include "slotwarden.image" $ | nindent 10 }}
+          command: [/usr/bin/slotwarden-operator]
+          args:
+            - --namespace={{ $.Release.Namespace }}
+            - --identity=$(POD_NAME)
+            - --listen=:8080
+            - --log-level={{ $.Values.logLevel }}
+            - --lease-duration={{ .leaseDuration }}
+            - --report-max-age={{ .reportMaxAge }}
+            - --keep-pods={{ int .keepPods }}
+            - --max-stopped-tasks={{ int .maxStoppedTasks }}
+            - --min-run-time={{ .minRunTime }}
+            - --node-lost-after={{ .nodeLostAfter }}
+            - --max-in-flight={{ int .maxInFlight }}
+            {{- range .extraArgs }}
+            - {{ quote . }}
+            {{- end }}
+          env:
+            - name: POD_NAME
+              valueFrom: {fieldRef: {fieldPath: metadata.name}}
+          resources: {{ toJson .resources }}
+          {{- include "slotwarden.serving" $ | nindent 10 }}
+          {{- include "slotwarden.restricted" $ | nindent 10 }}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  {{- include "slotwarden.meta" $me | nindent 2 }}
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      {{- include "slotwarden.selector" $me | nindent 6 }}
+{{- end }}

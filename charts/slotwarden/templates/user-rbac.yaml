@@ -1,0 +1,38 @@
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  {{- include "slotwarden.clusterMeta" (list $ "edit") | nindent 2 }}
+    {{- if .Values.rbac.aggregate }}
+    rbac.authorization.k8s.io/aggregate-to-admin: "true"
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+    {{- end }}
+rules:
+  - apiGroups: [slotwarden.dev]
+    resources: [slotjobs]
+    verbs: [get, list, watch, create, update, patch, delete, deletecollection]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  {{- include "slotwarden.clusterMeta" (list $ "view") | nindent 2 }}
+    {{- if .Values.rbac.aggregate }}
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+    {{- end }}
+rules:
+  - {apiGroups: [slotwarden.dev], resources: [slotjobs], verbs: [get, list, watch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  {{- include "slotwarden.clusterMeta" (list $ "pool-reader") | nindent 2 }}
+rules:
+  - {apiGroups: [slotwarden.dev], resources: [nodereports, quotagroups, slotpolicies], verbs: [get, list, watch]}
+{{- with .Values.rbac.poolReaders }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  {{- include "slotwarden.clusterMeta" (list $ "pool-reader") | nindent 2 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: slotwarden-pool-reader}
+subjects: {{ toJson . }}
+{{- end }}

@@ -1,0 +1,99 @@
+image:
+  # Build the image and push it to a registry of yours: see docs/install.md.
+  repository: localhost/slotwarden
+  # Empty: the chart's version.
+  tag: ""
+  # Such as sha256:0123...; takes the place of the tag.
+  digest: ""
+  pullPolicy: IfNotPresent
+  # Names of Secrets in the release's namespace.
+  pullSecrets: []
+
+# debug, info, warn or error.
+logLevel: info
+
+operator:
+  # One leads; the other takes over within leaseDuration.
+  replicas: 2
+  leaseDuration: 15s
+  # A node whose report is older gets no tasks. Agents report every 40 s.
+  reportMaxAge: 120s
+  # Finished pods of each outcome that a job keeps, for their logs.
+  keepPods: 20
+  # A job starts no more tasks once this many are held or failed.
+  maxStoppedTasks: 1000
+  # How long a task runs before it can be preempted for another group's quota.
+  minRunTime: 10m
+  # How long a node may be unreachable before its tasks are requeued.
+  nodeLostAfter: 5m
+  # API requests at a time.
+  maxInFlight: 32
+  extraArgs: []
+  # No memory limit, because its memory grows with the queue.
+  resources:
+    requests: {cpu: 50m, memory: 64Mi}
+  priorityClassName: system-cluster-critical
+  nodeSelector: {}
+  affinity: {}
+  tolerations:
+    - {key: node-role.kubernetes.io/control-plane, operator: Exists, effect: NoSchedule}
+  podAnnotations: {}
+
+agent:
+  # Tasks run only on nodes that have an agent.
+  nodeSelector: {}
+  affinity: {}
+  tolerations:
+    - operator: Exists
+  # The longest that an evicted task gets between SIGTERM and SIGKILL.
+  evictionGrace: 30s
+  extraArgs: []
+  # The limit leaves room for the node's containerd, which the installer runs to check a change.
+  resources:
+    requests: {cpu: 20m, memory: 32Mi}
+    limits: {memory: 256Mi}
+  priorityClassName: system-node-critical
+  # Agents replaced at a time by an upgrade. Their tasks keep running.
+  maxUnavailable: 10%
+  podAnnotations: {}
+
+installer:
+  # False if you manage containerd's configuration yourself. The agent then only supplies the files below.
+  configureContainerd: true
+  # On each node, for the hook and the base spec: a place that is writable, executable and kept across reboots.
+  directory: /opt/slotwarden
+  # How containerd is restarted after a change.
+  #   auto    through systemd, or by SIGTERM under a known supervisor; otherwise the NodeReport asks you to
+  #   signal  by SIGTERM: you promise that something starts it again
+  #   never   the NodeReport asks you to
+  restart: auto
+  # Seconds for CRI to return before the change is rolled back.
+  restartTimeoutSeconds: 120
+  # Empty: that of the containerd which runs the agent.
+  containerdSocket: ""
+
+uninstall:
+  # How long `helm uninstall` waits for the nodes. Keep it below helm's --timeout.
+  timeoutSeconds: 240
+
+rbac:
+  # Adds SlotJobs to the built-in roles admin, edit and view.
+  aggregate: true
+  # Who may read NodeReports, QuotaGroups and SlotPolicies, as `kubectl slot why`, `nodes` and `quota` do.
+  poolReaders:
+    - {apiGroup: rbac.authorization.k8s.io, kind: Group, name: "system:authenticated"}
+
+monitoring:
+  # These two need the Prometheus Operator's CRDs. Give the labels that your Prometheus selects by.
+  podMonitor:
+    enabled: false
+    interval: 30s
+    labels: {}
+  alerts:
+    enabled: false
+    labels: {}
+  # A ConfigMap for Grafana's dashboard sidecar.
+  dashboard:
+    enabled: false
+    labels:
+      grafana_dashboard: "1"

@@ -1,0 +1,255 @@
+#include "shim/install/configuration.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <nlohmann/json.hpp>
+
+#include "shim/install/block.h"
+#include "shim/install/failure.h"
+#include "shim/install/handler.h"
+
+namespace slotwarden::install {
+namespace {
+
+using nlohmann::json;
+
+constexpr int kNewestVersion = 4;
+constexpr std::string_view kCreated = "# Slotwarden created this file, and removes it if nothing is added.\n";
+
+struct ConfigFile {
+  std::string path;
+  std::optional<std::string> text;
+  json settings;
+};
+
+// The root file and its imports, in the order in which containerd loads them.
+std::vector<ConfigFile> load_files(const Host& host, const std::string& root) {
+  std::vector<ConfigFile> files{{.path = root}};
+  for (size_t i = 0; i < files.size(); ++i) {
+    files[i].text = host.read(files[i].path);
+    files[i].settings = parse_toml(files[i].text.value_or(""), files[i].path);
+    const std::filesystem::path folder = folder_of(files[i].path) + "/";
+    const json imports = member(files[i].settings, {"imports"});
+    for (const json& pattern : imports) {
+      for (const std::string& path : host.glob((folder / pattern.get<std::string>()).lexically_normal())) {
+        const auto same = [&](const ConfigFile& file) { return file.path == path; };
+        if (std::none_of(files.begin(), files.end(), same)) files.push_back({.path = path});
+      }
+    }
+  }
+  return files;
+}
+
+// The runtime plugin's settings in a dump, which is always in the program's own newest version.
+json runtime_settings(const json& dump) {
+  return member(dump, {"plugins", runtime_plugin(dump.value("version", 2))});
+}
+
+const json& handlers_in(const json& runtime) {
+  return member(runtime, {"containerd", "runtimes"});
+}
+
+json apart_from_handler(json runtime) {
+  if (handlers_in(runtime).is_object()) runtime["containerd"]["runtimes"].erase(kHandler);
+  return without_zeros(runtime);
+}
+
+// What `read_block` returns, with the file's name in its errors.
+template <class Function>
+auto in_file(const std::string& path, Function read_block) {
+  try {
+    return read_block();
+  } catch (const Error& error) {
+    throw Error("{}: {}", path, error.what());
+  }
+}
+
+}  // namespace
+
+struct Configuration::Loaded {
+  const Host& host;
+  const Containerd& containerd;
+  std::vector<ConfigFile> files;
+  int version = 0;      // Of the root file, or of the one that we would create.
+  bool merges = false;  // containerd 2 merges an import's CRI section; before, it replaces the whole section.
+  json runtime;
+  std::string default_name;
+
+  json dump(const std::string& path) const {
+    return parse_toml(host.run(containerd.program, {"containerd", "--config", path, "config", "dump"}),
+                      "the output of containerd config dump");
+  }
+
+  const json& default_handler() const { return member(handlers_in(runtime), {default_name}); }
+
+  const json& section_of(const json& settings) const {
+    return member(settings, {"plugins", runtime_plugin(version)});
+  }
+
+  // The file in which a new handler takes effect and hides nothing.
+  const ConfigFile& deciding_file() const {
+    const ConfigFile* last = &files.front();
+    for (const ConfigFile& file : files) {
+      if (!merges && section_of(file.settings).is_object()) last = &file;
+    }
+    return *last;
+  }
+
+  // Where an edit of `file` lasts, and how that file starts if we must create it.
+  std::pair<std::string, std::string> source_of(const ConfigFile& file) const {
+    if (containerd.generated && &file == &files.front()) {
+      return {folder_of(file.path) + (version >= 3 ? "/config-v3.toml.tmpl" : "/config.toml.tmpl"),
+              fmt::format("{}{{{{ template \"base\" . }}}}\n", kCreated)};
+    }
+    return {file.path, fmt::format("{}version = {}\n", kCreated, version)};
+  }
+
+  // The runtime settings that containerd would have if `file`, the deciding one, held `text`. Throws if they
+  // differ from today's in more than our handler.
+  json try_out(const ConfigFile& file, std::string text) const {
+    if (&file != &files.front() && !file.settings.contains("version")) {
+      text.insert(0, fmt::format("version = {}\n", version));
+    }
+    // Beside the root file, for relative imports and out of reach of a folder of drop-ins.
+    const std::string scratch = containerd.config + ".slotwarden-check";
+    host.write(scratch, text, 0600);
+    json result;
+    try {
+      result = runtime_settings(dump(scratch));
+    } catch (const Error& error) {
+      host.remove(scratch);
+      throw Error("containerd refuses the edit of {}, so it was not made: {}", file.path, error.what());
+    }
+    host.remove(scratch);
+    const json difference = json::diff(apart_from_handler(runtime), apart_from_handler(result));
+    if (!difference.empty()) {
+      throw Error("the edit of {} would also change the CRI setting {}, so it was not made", file.path,
+                  difference.front().value("path", ""));
+    }
+    return result;
+  }
+
+  // Adds to `edits` one that takes our lines out of the source of `file`, if it has any.
+  void strip(const ConfigFile& file, bool unmarked_too, std::vector<Edit>& edits) const {
+    const auto [path, start] = source_of(file);
+    const auto before = host.read(path);
+    if (!before) return;
+    std::optional<std::string> after = in_file(path, [&] { return without_block(*before); });
+    if (unmarked_too) after = without_handler_tables(*after);
+    if (after == start) after.reset();
+    if (after != before) edits.push_back({path, before, after});
+  }
+
+  // `config dump` reads files but does not validate them as a start does.
+  void require_startable() const {
+    if (!default_handler().is_object()) {
+      throw Error("{} lacks its default runtime \"{}\", so containerd's next start would fail",
+                  containerd.config, default_name);
+    }
+    for (const auto& [name, handler] : handlers_in(runtime).items()) {
+      const std::string spec = handler.value("base_runtime_spec", "");
+      if (name == kHandler || spec.empty() || host.status(spec)) continue;
+      throw Error(
+          "the runtime \"{}\" in {} needs {}, which is missing, so containerd's next start would fail", name,
+          containerd.config, spec);
+    }
+  }
+};
+
+Configuration::Configuration(const Host& host, const Containerd& containerd)
+    : loaded_(new Loaded{host, containerd, load_files(host, containerd.config)}) {
+  Loaded& self = *loaded_;
+  const ConfigFile& root = self.files.front();
+  const json dump = self.dump(root.text ? root.path : "/dev/null");
+  const int newest = dump.value("version", 2);
+  self.version = root.text ? root.settings.value("version", 1) : newest;
+  if (newest > kNewestVersion) {
+    throw Failure(kUnknownRuntime,
+                  "containerd uses configuration version {}, and only 1 to {} are known; "
+                  "nothing was changed",
+                  newest, kNewestVersion);
+  }
+  self.merges = newest >= 3;
+  self.runtime = runtime_settings(dump);
+  self.default_name = self.runtime.at("containerd").value("default_runtime_name", "runc");
+  self.require_startable();
+}
+
+Configuration::~Configuration() = default;
+
+std::string Configuration::default_spec() const {
+  const Loaded& self = *loaded_;
+  const std::string type = self.default_handler().value("runtime_type", "");
+  if (!type.starts_with("io.containerd.runc.")) {
+    throw Failure(kUnknownRuntime,
+                  "the default runtime \"{}\" has the type \"{}\", and only runc's shim is "
+                  "supported; nothing was changed",
+                  self.default_name, type);
+  }
+  const std::string own = self.default_handler().value("base_runtime_spec", "");
+  if (auto spec = own.empty() ? std::nullopt : self.host.read(own)) return std::move(*spec);
+  const std::string beside = folder_of(self.containerd.program);
+  for (const std::string& folder : std::vector<std::string>{beside, "/usr/local/bin", "/usr/bin"}) {
+    if (self.host.status(folder + "/ctr")) return self.host.run(folder + "/ctr", {"ctr", "oci", "spec"});
+  }
+  throw Error("containerd's ctr is needed for the default OCI spec; put it in {}", beside);
+}
+
+std::vector<Edit> Configuration::add_handler(const std::string& base_spec) const {
+  const Loaded& self = *loaded_;
+  const ConfigFile& file = self.deciding_file();
+  const auto [path, start] = self.source_of(file);
+  const std::string loaded_text = file.text.value_or(start);
+  const auto before = self.host.read(path);
+  const auto old_body = in_file(path, [&] { return block_of(before.value_or("")); });
+  const json own_handlers = handlers_in(self.section_of(parse_toml(without_block(loaded_text), file.path)));
+
+  const json& present = member(handlers_in(self.runtime), {kHandler});
+  if (present.is_object() && !old_body && !block_of(loaded_text)) {
+    if (member(present, {"base_runtime_spec"}) == base_spec) return {};
+    throw Error(
+        "{} or an import has a runtime \"{}\" of its own; remove it, or set its base_runtime_spec to {}",
+        self.containerd.config, kHandler, base_spec);
+  }
+
+  const json handler = handler_from(self.default_handler(), base_spec);
+  std::string body = handler_tables(self.version, kHandler, handler);
+  if (!self.merges && !own_handlers.contains(self.default_name)) {
+    body += "# This containerd forgets its built-in runtime once a file names another.\n";
+    body += handler_tables(self.version, self.default_name, without_zeros(self.default_handler()));
+  }
+
+  std::vector<Edit> edits;
+  if (old_body != body) {
+    const json result = self.try_out(file, with_block(loaded_text, body));
+    if (without_zeros(member(handlers_in(result), {kHandler})) != handler) {
+      throw Error("containerd would not take the runtime \"{}\" from {}, so it was not added", kHandler,
+                  path);
+    }
+    edits.push_back({path, before, with_block(before.value_or(start), body)});
+  }
+  // A block in a file that a newer drop-in now hides.
+  for (const ConfigFile& other : self.files) {
+    if (&other != &file) self.strip(other, false, edits);
+  }
+  return edits;
+}
+
+Configuration::Removal Configuration::remove_handler(bool added_by_us) const {
+  const Loaded& self = *loaded_;
+  if (self.default_name == kHandler) {
+    throw Error("\"{}\" is the default_runtime_name in {}; change that first", kHandler,
+                self.containerd.config);
+  }
+  Removal removal;
+  for (const ConfigFile& file : self.files) {
+    self.strip(file, added_by_us, removal.edits);
+    std::string rest = without_block(file.text.value_or(""));
+    if (added_by_us) rest = without_handler_tables(rest);
+    removal.handler_stays |= handlers_in(self.section_of(parse_toml(rest, file.path))).contains(kHandler);
+    if (&file == &self.deciding_file() && file.text && rest != file.text) self.try_out(file, rest);
+  }
+  return removal;
+}
+
+}  // namespace slotwarden::install

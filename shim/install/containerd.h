@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "shim/install/cri.h"
+#include "shim/install/host.h"
+#include "shim/install/process.h"
+
+namespace slotwarden::install {
+
+// The containerd that serves kubelet. A node may run others, such as Docker's.
+struct Containerd {
+  std::string socket;
+  CriState cri;
+  Process process;
+  std::string program;     // The file on disk, which after a package upgrade is newer than the process.
+  std::string config;      // Need not exist.
+  bool generated = false;  // k3s or RKE2 writes `config` from a template at each start.
+};
+
+// Finds it behind `socket` or, if that is empty, behind the shim that runs this process's own container.
+// Throws Failure: UnknownRuntime or RuntimeDown.
+Containerd find_containerd(const Host& host, const std::string& socket);
+
+// The configuration file of a containerd that runs `program` in the folder `cwd`.
+std::string config_path(const std::vector<std::string>& arguments, const std::string& program,
+                        const std::string& cwd);
+
+}  // namespace slotwarden::install

@@ -1,0 +1,171 @@
+// One unary gRPC call with a fixed request, written out: a gRPC library would outweigh the whole agent.
+#include "shim/install/cri.h"
+
+#include <fcntl.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include <cstdint>
+#include <nlohmann/json.hpp>
+#include <vector>
+
+#include "common/base/error.h"
+#include "common/base/fd.h"
+#include "shim/install/handler.h"
+
+namespace slotwarden::install {
+namespace {
+
+using namespace std::string_view_literals;
+
+// HTTP/2 (RFC 9113).
+enum class FrameType : uint8_t {
+  kData = 0,
+  kHeaders = 1,
+  kReset = 3,
+  kSettings = 4,
+  kGoAway = 7,
+  kWindow = 8
+};
+constexpr uint8_t kEndStream = 1;
+constexpr uint8_t kAcknowledge = 1;
+constexpr uint8_t kEndHeaders = 4;
+constexpr size_t kFrameHeader = 9;
+constexpr uint32_t kLargestAnswer = 4 << 20;
+constexpr size_t kGrpcPrefix = 5;
+
+std::string big_endian(size_t value, int bytes) {
+  std::string text;
+  while (bytes-- > 0) text += static_cast<char>(value >> (8 * bytes));
+  return text;
+}
+
+std::string frame(FrameType type, uint8_t flags, uint32_t stream, std::string_view payload) {
+  return big_endian(payload.size(), 3) + static_cast<char>(type) + static_cast<char>(flags) +
+         big_endian(stream, 4) + std::string(payload);
+}
+
+// HPACK's literal form, for names and values under 127 bytes.
+std::string literal(std::string_view name, std::string_view value) {
+  return fmt::format("{}{}{}{}{}", '\0', big_endian(name.size(), 1), name, big_endian(value.size(), 1),
+                     value);
+}
+
+std::string status_request() {
+  const std::string headers = literal(":method", "POST") + literal(":scheme", "http") +
+                              literal(":path", "/runtime.v1.RuntimeService/Status") +
+                              literal(":authority", "localhost") +
+                              literal("content-type", "application/grpc") + literal("te", "trailers");
+  const std::string initial_window = big_endian(4, 2) + big_endian(kLargestAnswer, 4);
+  constexpr std::string_view kVerbose = "\0\0\0\0\2\x08\x01"sv;
+  return "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" + frame(FrameType::kSettings, 0, 0, initial_window) +
+         frame(FrameType::kWindow, 0, 0, big_endian(kLargestAnswer, 4)) +
+         frame(FrameType::kHeaders, kEndHeaders, 1, headers) +
+         frame(FrameType::kData, kEndStream, 1, kVerbose);
+}
+
+bool send_bytes(const Fd& peer, std::string_view data) {
+  return ::send(peer.get(), data.data(), data.size(), MSG_NOSIGNAL) == std::ssize(data);
+}
+
+bool receive_bytes(const Fd& peer, std::string& into, size_t size) {
+  into.resize(size);
+  return size == 0 || ::recv(peer.get(), into.data(), size, MSG_WAITALL) == std::ssize(into);
+}
+
+// Empty if the call fails in any way.
+std::string call_status(const Fd& peer) {
+  if (!send_bytes(peer, status_request())) return {};
+  std::string body;
+  std::string header;
+  std::string payload;
+  while (body.size() <= kLargestAnswer && receive_bytes(peer, header, kFrameHeader)) {
+    const auto byte = [&](size_t index) -> size_t { return static_cast<uint8_t>(header[index]); };
+    if (!receive_bytes(peer, payload, byte(0) << 16 | byte(1) << 8 | byte(2))) break;
+    const auto type = static_cast<FrameType>(byte(3));
+    if (type == FrameType::kReset || type == FrameType::kGoAway) break;
+    if (type == FrameType::kSettings && (byte(4) & kAcknowledge) == 0) {
+      send_bytes(peer, frame(FrameType::kSettings, kAcknowledge, 0, {}));
+    }
+    if (type == FrameType::kData) body += payload;
+    if (type == FrameType::kHeaders && (byte(4) & kEndStream) != 0) return body;
+  }
+  return {};
+}
+
+uint64_t take_varint(std::string_view& data) {
+  uint64_t value = 0;
+  for (int shift = 0; shift < 64 && !data.empty(); shift += 7) {
+    const auto byte = static_cast<uint8_t>(data.front());
+    data.remove_prefix(1);
+    value |= uint64_t{byte & 0x7fU} << shift;
+    if (byte < 0x80) break;
+  }
+  return value;
+}
+
+// The values of a protobuf message's length-delimited field `number`.
+std::vector<std::string_view> protobuf_fields(std::string_view message, uint64_t number) {
+  constexpr uint64_t kVarint = 0;
+  constexpr uint64_t kDelimited = 2;
+  std::vector<std::string_view> values;
+  while (!message.empty()) {
+    const uint64_t tag = take_varint(message);
+    const uint64_t size = take_varint(message);
+    if (tag % 8 == kVarint) continue;
+    if (tag % 8 != kDelimited || size > message.size()) break;
+    if (tag / 8 == number) values.push_back(message.substr(0, size));
+    message.remove_prefix(size);
+  }
+  return values;
+}
+
+// Through a descriptor, because the socket's path from here may be longer than an address holds.
+Fd connect_to(const std::string& path) {
+  const Fd file(::open(path.c_str(), O_PATH | O_CLOEXEC));
+  if (!file && errno == ENOENT) return {};
+  if (!file) throw system_error("open", path);
+  Fd peer(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  const timeval patience{.tv_sec = 10};
+  ::setsockopt(peer.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+  ::setsockopt(peer.get(), SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+  sockaddr_un address{.sun_family = AF_UNIX};
+  fmt::format("/proc/self/fd/{}", file.get()).copy(address.sun_path, sizeof address.sun_path - 1);
+  if (::connect(peer.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) == 0) return peer;
+  if (errno == ECONNREFUSED || errno == EAGAIN) return {};
+  throw system_error("connect to", path);
+}
+
+}  // namespace
+
+std::string_view config_in_status(std::string_view body) {
+  if (body.size() < kGrpcPrefix) return {};
+  for (const std::string_view entry : protobuf_fields(body.substr(kGrpcPrefix), 2)) {
+    const auto keys = protobuf_fields(entry, 1);
+    const auto values = protobuf_fields(entry, 2);
+    if (keys == std::vector{"config"sv} && !values.empty()) return values.back();
+  }
+  return {};
+}
+
+CriState ask_cri(const Host& host, const std::string& socket) {
+  CriState state;
+  const Fd peer = connect_to(host.locate(socket));
+  if (!peer) return state;
+  ucred owner{};
+  socklen_t size = sizeof owner;
+  if (::getsockopt(peer.get(), SOL_SOCKET, SO_PEERCRED, &owner, &size) != 0 || owner.pid <= 0) {
+    throw Error("cannot see the process behind {}: the agent needs the node's PID namespace (hostPID)",
+                socket);
+  }
+  state.listener = owner.pid;
+
+  const std::string body = call_status(peer);
+  const auto config = nlohmann::json::parse(config_in_status(body), nullptr, false);
+  const nlohmann::json& handlers = member(config, {"containerd", "runtimes"});
+  state.serving = handlers.is_object();
+  if (handlers.contains(kHandler)) state.base_spec = handlers[kHandler].value("baseRuntimeSpec", "");
+  return state;
+}
+
+}  // namespace slotwarden::install

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "shim/install/host.h"
+
+namespace slotwarden::install {
+
+// What is behind a containerd socket at this moment.
+struct CriState {
+  std::optional<pid_t> listener;
+  bool serving = false;  // CRI answers. containerd keeps running when its CRI plugin fails to load.
+  // Set if the handler "slotwarden" is loaded: its base_runtime_spec.
+  std::optional<std::string> base_spec;
+};
+
+// Calls CRI's Status, as `crictl info` does; nodes need not have crictl. Takes at most about 10 s.
+CriState ask_cri(const Host& host, const std::string& socket);
+
+// The entry "config" of a StatusResponse's info, from a gRPC response body. Empty if absent or cut short.
+std::string_view config_in_status(std::string_view body);
+
+}  // namespace slotwarden::install

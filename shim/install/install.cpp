@@ -1,0 +1,220 @@
+#include "shim/install/install.h"
+
+#include <fcntl.h>
+
+#include <filesystem>
+
+#include "common/base/fd.h"
+#include "common/base/files.h"
+#include "common/base/text.h"
+#include "shim/install/configuration.h"
+#include "shim/install/failure.h"
+#include "shim/install/handler.h"
+#include "shim/install/restarter.h"
+
+namespace slotwarden::install {
+namespace {
+
+constexpr size_t kLargestHook = size_t{64} << 20;
+constexpr std::string_view kPutBack = "restart the node's agent to put it back";
+
+// Our files on the node. The notes are what one run must tell the next, so each is written before the step
+// that it describes.
+struct Layout {
+  explicit Layout(const std::string& directory)
+      : hook(directory + "/bin/slotwarden-hook"),
+        spec(directory + "/base-spec.json"),
+        added(directory + "/handler-added"),
+        stale(directory + "/restart-pending"),
+        rolled_back(directory + "/rolled-back") {
+    if (!directory.starts_with('/'))
+      throw Error("the install folder \"{}\" is not an absolute path", directory);
+  }
+
+  std::string hook;
+  std::string spec;
+  std::string added;        // Exists once we have edited the configuration.
+  std::string stale;        // The identity of a containerd that started before the last change.
+  std::string rolled_back;  // A fingerprint of the change that failed, then the message.
+};
+
+// Held until the process exits.
+void take_install_lock(const Host& host) {
+  static Fd held;
+  const std::string path = host.locate("/run/slotwarden-install.lock");
+  held = Fd(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+  struct flock whole{.l_type = F_WRLCK};
+  if (!held || TEMP_FAILURE_RETRY(::fcntl(held.get(), F_SETLKW, &whole)) != 0)
+    throw system_error("lock", path);
+}
+
+void put(const Host& host, const std::string& path, const std::optional<std::string>& content) {
+  content ? host.write(path, *content) : host.remove(path);
+}
+
+void apply_edits(const Host& host, const std::vector<Edit>& edits) {
+  for (const Edit& edit : edits) {
+    if (host.read(edit.path) != edit.before) throw Error("{} is being changed by something else", edit.path);
+    put(host, edit.path, edit.after);
+  }
+}
+
+// Returns how that went, to end a sentence.
+std::string roll_back(const Host& host, const std::vector<Edit>& edits, const Restarter& restarter) {
+  for (auto edit = edits.rbegin(); edit != edits.rend(); ++edit) put(host, edit->path, edit->before);
+  return restarter.restart().serving ? "the change was undone and CRI is back"
+                                     : "the change was undone, but CRI is STILL DOWN: start containerd";
+}
+
+std::string fingerprint(const std::vector<Edit>& edits, const std::string& spec) {
+  std::string all = spec;
+  for (const Edit& edit : edits) all += edit.path + edit.after.value_or("");
+  return fmt::format("{:016x}\n", stable_hash(all));
+}
+
+bool is_program_of_size(const std::optional<struct stat>& file, uintmax_t size) {
+  return file && (file->st_mode & S_IXUSR) != 0 && static_cast<uintmax_t>(file->st_size) == size;
+}
+
+// Containers that start meanwhile run the old hook or the new.
+void copy_hook(const Host& host, const Options& options, const Layout& layout) {
+  const std::string hook = read_file(options.hook, kLargestHook);
+  if (is_program_of_size(host.status(layout.hook), hook.size()) && host.read(layout.hook) == hook) return;
+  host.write(layout.hook, hook, 0755);
+}
+
+Status examine(const Host& host, const Options& options, const Containerd& containerd) {
+  const Layout layout(options.directory);
+  if (containerd.cri.base_spec != layout.spec) {
+    return {.reason = "HandlerMissing",
+            .message = fmt::format(
+                "containerd has no runtime \"{}\" with base_runtime_spec = \"{}\"; {}", kHandler, layout.spec,
+                options.configure ? "restart the node's agent to add it"
+                                  : "add it to " + containerd.config + " and restart containerd")};
+  }
+  for (const std::string& path : {layout.hook, layout.spec}) {
+    if (host.status(path)) continue;
+    return {.reason = "HookMissing", .message = fmt::format("{} is missing; {}", path, kPutBack)};
+  }
+  if (!is_program_of_size(host.status(layout.hook), std::filesystem::file_size(options.hook))) {
+    return {.reason = "HookAltered", .message = fmt::format("{} was altered; {}", layout.hook, kPutBack)};
+  }
+  return {.working = true, .reason = "Installed", .message = fmt::format("containerd runs {}", layout.hook)};
+}
+
+// A missing base spec stops CRI for every handler, so our files are in place before anything names them.
+Status carry_out_install(const Host& host, const Options& options) {
+  const Layout layout(options.directory);
+  find_containerd(host, options.socket);  // An unknown runtime does not even get the lock file.
+  take_install_lock(host);
+  Containerd containerd = find_containerd(host, options.socket);
+  const Configuration configuration(host, containerd);
+  const std::string spec = base_spec_from(configuration.default_spec(), layout.hook);
+  copy_hook(host, options, layout);
+  const std::string old_spec = host.read(layout.spec).value_or("");
+  if (old_spec.empty() || (!options.configure && old_spec != spec)) host.write(layout.spec, spec);
+  if (!options.configure) return examine(host, options, containerd);
+
+  std::vector<Edit> edits = configuration.add_handler(layout.spec);
+  if (!edits.empty()) host.write(layout.added, "");
+  if (!old_spec.empty() && old_spec != spec) edits.insert(edits.begin(), {layout.spec, old_spec, spec});
+  const bool loaded = containerd.cri.base_spec == layout.spec;
+  if (edits.empty() && loaded && host.read(layout.stale) != containerd.process.identity) {
+    host.remove(layout.stale);
+    host.remove(layout.rolled_back);
+    return examine(host, options, containerd);
+  }
+
+  const std::string attempt = fingerprint(edits, spec);
+  if (const auto note = host.read(layout.rolled_back); note && note->starts_with(attempt)) {
+    throw Failure(kRolledBack, "{}", note->substr(attempt.size()));
+  }
+  const Restarter restarter(host, containerd, options);
+  host.write(layout.stale, containerd.process.identity);
+  apply_edits(host, edits);
+  if (restarter.obstacle()) {
+    // A handler from before the change still enforces slots.
+    return {.working = loaded,
+            .reason = "RestartNeeded",
+            .message = fmt::format("restart containerd to finish; the agent does not, because {}",
+                                   *restarter.obstacle())};
+  }
+  containerd.cri = restarter.restart();
+  if (containerd.cri.base_spec != layout.spec) {
+    const std::string fault =
+        containerd.cri.serving
+            ? "containerd came back without the runtime that was added"
+            : fmt::format("CRI did not return within {} s", options.restart_timeout.count());
+    const std::string remedy =
+        fmt::format("see containerd's log, and delete {} to try again", layout.rolled_back);
+    host.write(layout.rolled_back, fmt::format("{}{} and the change was undone; {}", attempt, fault, remedy));
+    throw Failure(kRolledBack, "{}; {}; {}", fault, roll_back(host, edits, restarter), remedy);
+  }
+  host.remove(layout.stale);
+  host.remove(layout.rolled_back);
+  return examine(host, options, containerd);
+}
+
+template <class Function>
+Status status_of(Function work) {
+  try {
+    return work();
+  } catch (const Failure& failure) {
+    return {.reason = failure.reason(), .message = failure.what()};
+  } catch (const std::exception& error) {
+    return {.reason = "InstallFailed", .message = error.what()};
+  }
+}
+
+}  // namespace
+
+Status install(const Options& options) {
+  return status_of([&] { return carry_out_install(Host(options.host_root), options); });
+}
+
+Status check(const Options& options) {
+  return status_of([&] {
+    const Host host(options.host_root);
+    return examine(host, options, find_containerd(host, options.socket));
+  });
+}
+
+std::string uninstall(const Options& options) {
+  const Host host(options.host_root);
+  const Layout layout(options.directory);
+  take_install_lock(host);
+  Containerd containerd;
+  try {
+    containerd = find_containerd(host, options.socket);
+  } catch (const Failure& failure) {
+    if (host.status(options.directory)) throw;
+    return fmt::format("nothing is installed: {}", failure.what());
+  }
+
+  // Also with `configure` off: it may have been on before.
+  const auto removal =
+      Configuration(host, containerd).remove_handler(options.configure && host.status(layout.added));
+  const Restarter restarter(host, containerd, options);
+  apply_edits(host, removal.edits);
+  if (removal.handler_stays) {
+    return fmt::format(
+        "{} was kept, because containerd cannot start without it while the site's own runtime "
+        "\"{}\" is in {}; remove that, restart containerd, then delete the folder",
+        options.directory, kHandler, containerd.config);
+  }
+  std::string outcome = "containerd's configuration is restored and the hook is removed";
+  if (containerd.cri.base_spec && restarter.obstacle()) {
+    outcome += "; containerd lists the runtime until its next restart";
+  } else if (containerd.cri.base_spec && !restarter.restart().serving) {
+    throw Error("CRI did not return within {} s; {}", options.restart_timeout.count(),
+                roll_back(host, removal.edits, restarter));
+  }
+  for (const std::string& path :
+       {containerd.config + ".slotwarden-check", layout.spec, layout.hook, layout.stale, layout.rolled_back,
+        layout.added, folder_of(layout.hook), options.directory}) {
+    host.remove(path);
+  }
+  return outcome;
+}
+
+}  // namespace slotwarden::install
