@@ -11,12 +11,12 @@ unified_cgroups() { [[ -e /sys/fs/cgroup/cgroup.controllers ]]; }
 
 # Prints this process's cgroup folder in each mounted hierarchy.
 own_cgroups() {
-  local controllers path target root
+  local controllers path target subtree
   while IFS=: read -r _ controllers path; do
     local which=(--types cgroup2)
     [[ -z $controllers ]] || which=(--types cgroup --options "$controllers")
-    read -r target root < <(findmnt --noheadings --first-only --output TARGET,FSROOT "${which[@]}") || continue
-    path=$target${path#"${root%/}"}
+    read -r target subtree < <(findmnt --noheadings --first-only --output TARGET,FSROOT "${which[@]}") || continue
+    path=$target${path#"${subtree%/}"}
     echo "${path%/}"
   done </proc/self/cgroup
 }

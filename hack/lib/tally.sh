@@ -24,5 +24,5 @@ tally() {
 
 report_tally() {
   printf '%s\n' '' "${tally_rows[@]}" "$tally_passed passed, $tally_failed failed"
-  ((tally_failed == 0))
+  ((tally_failed == 0 && tally_passed > 0))
 }

@@ -1,0 +1,100 @@
+# shellcheck shell=bash disable=SC2154 # $filter is hack/test's
+# How each tier of hack/test is run.
+
+harness=$ROOT/tests/harness/run
+
+# counted CMD...: makes CMD count as one test.
+counted() { if "$@"; then echo "1 passed, 0 failed"; else echo "0 passed, 1 failed"; fi; }
+
+# run_ctest LABEL [WRAPPER...]: prints failures and the counts. A skipped test counts as failed.
+run_ctest() {
+  "${@:2}" ctest --test-dir "$BUILD" --label-regex "^$1\$" --tests-regex "${filter:-.}" --output-on-failure --no-tests=error |
+    awk '/Test +#[0-9]+:.* Passed +[0-9.]+ sec$/ { passed++; next }
+         /Test +#[0-9]+:.* sec$/ { failed++ }
+         !/^ *Start +[0-9]+: / { print }
+         END { print passed + 0 " passed, " failed + 0 " failed" }'
+}
+
+has_ctests() {
+  [[ $(ctest --test-dir "$BUILD" --show-only --label-regex "^$1\$" --tests-regex "${filter:-.}") != *"Total Tests: 0"* ]]
+}
+
+# on_cluster OPTION CMD...: runs CMD with a fresh cluster, which it then removes.
+on_cluster() (
+  "$ROOT/hack/cluster" down
+  trap '"$ROOT/hack/cluster" down' EXIT
+  trap 'exit 130' INT TERM HUP
+  "$ROOT/hack/cluster" up ${1:+"$1"}
+  "${@:2}"
+)
+
+tier_lint() { tally lint counted "$ROOT/hack/lint"; }
+tier_unit() { tally "unit${1:-}" run_ctest unit env CTEST_PARALLEL_LEVEL="$(nproc)"; }
+tier_tooling() { tally tooling "$harness" -k "$filter" tooling; }
+tier_release() { tally release "$harness" -k "$filter" release; }
+tier_container() { tally container "$ROOT/hack/sandbox" "$harness" -k "$filter" container; }
+tier_e2e() { tally e2e on_cluster '' "$ROOT/hack/cluster" run "$harness" -k "$filter" e2e; }
+tier_guest() { tally guest "$ROOT/hack/guest" test -k "$filter"; }
+
+tier_integration() {
+  local scripts=''
+  if "$harness" -l -k "$filter" integration >/dev/null; then scripts=1; fi
+  if [[ $scripts ]]; then
+    tally "integration${1:-}" on_cluster --api-only "$ROOT/hack/cluster" run "$harness" -k "$filter" integration
+  fi
+  if [[ -z $scripts ]] || has_ctests integration; then
+    tally "integration, C++${1:-}" on_cluster --api-only run_ctest integration "$ROOT/hack/cluster" run
+  fi
+}
+
+# use_instrumented_build NAME SANITIZERS [CMAKE_OPTION...]
+use_instrumented_build() {
+  export SLOTWARDEN_BUILD=$ROOT/build-$1
+  BUILD=$SLOTWARDEN_BUILD
+  configure "$BUILD" -DSLOTWARDEN_SANITIZE="$2" -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS=-O1 "${@:3}"
+}
+
+# Reports go to files, because a test may not notice that a server it started in the background has made one.
+tier_sanitize() {
+  local reports=$ROOT/build-asan/reports
+  rm -rf "$reports"
+  export {A,UB}SAN_OPTIONS="log_path='$reports/report':print_stacktrace=1"
+  export TSAN_OPTIONS="log_path='$reports/report':suppressions='$ROOT/tests/tsan.supp'"
+  use_instrumented_build asan address,undefined
+  mkdir "$reports"
+  build "$BUILD"
+  tier_unit " (ASan, UBSan)"
+  tier_integration " (ASan, UBSan)"
+  use_instrumented_build tsan thread
+  build "$BUILD"
+  tier_integration " (TSan)"
+  tally "no sanitizer report" counted has_no_files "$reports"
+}
+
+has_no_files() { ! find "$1" -type f -exec tail -v -n +1 {} + | grep ''; }
+
+tier_fuzz() {
+  local source name
+  install_packages clang-19 libclang-rt-19-dev
+  use_instrumented_build fuzz fuzzer-no-link,address,undefined -DCMAKE_CXX_COMPILER=clang++-19
+  build "$BUILD" fuzzers
+  for source in "$ROOT"/tests/fuzz/*.cpp; do
+    name=$(basename "$source" .cpp)
+    if [[ $name =~ $filter ]]; then tally "fuzz $name" counted fuzz "$name"; fi
+  done
+}
+
+# Each line of NAME.seeds is a first input, with printf's escapes. The corpus and any finding stay in the build folder.
+fuzz() {
+  local corpus=$BUILD/corpus/$1 seed count=0 status=0
+  say "Fuzzing $1"
+  mkdir -p "$corpus"
+  while IFS= read -r seed; do
+    count=$((count + 1))
+    printf %b "$seed" >"$corpus/seed-$count"
+  done <"$ROOT/tests/fuzz/$1.seeds"
+  "$BUILD/tests/fuzz_$1" -max_total_time="${SLOTWARDEN_FUZZ_SECONDS:-600}" -timeout=10 -artifact_prefix="$BUILD/$1-" \
+    "$corpus" &>"$corpus.log" || status=$?
+  tail -n $((status == 0 ? 2 : 60)) "$corpus.log"
+  return "$status"
+}
