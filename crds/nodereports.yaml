@@ -12,7 +12,7 @@ spec:
     storage: true
     subresources: {status: {}}
     additionalPrinterColumns:
-    - {name: Hook, type: boolean, jsonPath: .status.hook.ready}
+    - {name: Hook, type: string, jsonPath: .status.hook.reason}
     - {name: Cgroup, type: integer, jsonPath: .status.cgroupVersion}
     - {name: Total, type: string, jsonPath: .status.memory.total}
     - {name: Available, type: string, jsonPath: .status.memory.available}
@@ -42,6 +42,7 @@ spec:
                 type: object
                 properties:
                   ready: {type: boolean, description: The hook is installed and works.}
+                  reason: {type: string, maxLength: 64, description: 'One word, such as Installed, HandlerMissing or AgentStopped.'}
                   message: {type: string, maxLength: 2048, description: 'What is wrong, and the remedy.'}
               policy: {type: string, maxLength: 253, description: 'The SlotPolicy in force, if any.'}
               memory:
@@ -70,11 +71,13 @@ spec:
                   properties:
                     namespace: {type: string, description: The namespace of the pod.}
                     pod: {type: string, description: The name of the pod.}
+                    slot: {type: string, description: 'The name of its fixed slot, if any.'}
                     limit: {type: string, description: Its memory limit.}
                     use: {type: string, description: 'Anonymous plus shared memory, without page cache.'}
                     cpus: {type: string, description: Its share of the cores.}
-                    processes: {type: integer, description: Its processes and threads.}
-                    busy: {type: integer, description: How many of those are running or waiting for a core.}
+                    processes: {type: integer, description: Its processes.}
+                    busy: {type: integer, description: Its threads that are running or waiting for a core.}
+                    ending: {type: boolean, description: The agent has told it to stop.}
                     drift:
                       description: Cgroup settings that were found changed.
                       type: array

@@ -54,23 +54,27 @@ static void to_json(nlohmann::json& json, const Drift& drift) {
 static void from_json(const nlohmann::json& json, LiveSlot& slot) {
   read(json, "namespace", slot.ns);
   read(json, "pod", slot.pod);
+  read(json, "slot", slot.slot);
   read(json, "limit", slot.limit);
   read(json, "use", slot.use);
   read(json, "cpus", slot.cpus);
   read(json, "processes", slot.processes);
   read(json, "busy", slot.busy);
   read(json, "drift", slot.drift);
+  read(json, "ending", slot.ending);
 }
 
 static void to_json(nlohmann::json& json, const LiveSlot& slot) {
   put(json, "namespace", slot.ns);
   put(json, "pod", slot.pod);
+  if (!slot.slot.empty()) put(json, "slot", slot.slot);
   put(json, "limit", slot.limit);
   put(json, "use", slot.use);
   put(json, "cpus", slot.cpus);
   put(json, "processes", slot.processes);
   put(json, "busy", slot.busy);
   put_if_any(json, "drift", slot.drift);
+  if (slot.ending) put(json, "ending", true);
 }
 
 static void from_json(const nlohmann::json& json, Backoff& backoff) {
@@ -91,6 +95,7 @@ void from_json(const nlohmann::json& json, NodeReport& report) {
     read(fields, "cgroupVersion", status.cgroup_version);
     with_field(fields, "hook", [&](const nlohmann::json& hook) {
       read(hook, "ready", status.hook_ready);
+      read(hook, "reason", status.hook_reason);
       read(hook, "message", status.hook_message);
     });
     read(fields, "policy", status.policy);
@@ -106,6 +111,7 @@ void to_json(nlohmann::json& json, const ReportStatus& status) {
   put(json, "agentVersion", status.agent_version);
   put(json, "cgroupVersion", status.cgroup_version);
   put(json["hook"], "ready", status.hook_ready);
+  put(json["hook"], "reason", status.hook_reason);
   put(json["hook"], "message", status.hook_message);
   put(json, "policy", status.policy);
   put(json, "memory", status.memory);

@@ -42,12 +42,14 @@ struct Drift {
 struct LiveSlot {
   std::string ns;
   std::string pod;
+  std::string slot;  // The name of its fixed slot, if any.
   Bytes limit;
   Bytes use;
   MilliCpu cpus;
   int32_t processes = 0;
   int32_t busy = 0;  // Threads that are running or waiting for a core.
   std::vector<Drift> drift;
+  bool ending = false;  // The agent has told it to stop.
 
   bool operator==(const LiveSlot&) const = default;
 };
@@ -65,7 +67,8 @@ struct ReportStatus {
   std::string agent_version;
   int cgroup_version = 0;
   bool hook_ready = false;
-  std::string hook_message;  // Why not.
+  std::string hook_reason;   // One word, such as "Installed", "HandlerMissing" or "AgentStopped".
+  std::string hook_message;  // What is wrong, and the remedy.
   std::string policy;        // The SlotPolicy in force, if any.
   NodeMemory memory;
   NodePressure pressure;
