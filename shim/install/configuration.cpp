@@ -70,10 +70,12 @@ struct Configuration::Loaded {
   const Host& host;
   const Containerd& containerd;
   std::vector<ConfigFile> files;
-  int version = 0;      // Of the root file, or of the one that we would create.
+  int version = 0;      // Whose names we write: as a rule the root file's.
   bool merges = false;  // containerd 2 merges an import's CRI section; before, it replaces the whole section.
   json runtime;
   std::string default_name;
+  // Beside the root file, for relative imports and out of reach of a folder of drop-ins.
+  std::string scratch = containerd.config + ".slotwarden-check";
 
   json dump(const std::string& path) const {
     return parse_toml(host.run(containerd.program, {"containerd", "--config", path, "config", "dump"}),
@@ -110,8 +112,6 @@ struct Configuration::Loaded {
     if (&file != &files.front() && !file.settings.contains("version")) {
       text.insert(0, fmt::format("version = {}\n", version));
     }
-    // Beside the root file, for relative imports and out of reach of a folder of drop-ins.
-    const std::string scratch = containerd.config + ".slotwarden-check";
     host.write(scratch, text, 0600);
     json result;
     try {
@@ -170,6 +170,8 @@ Configuration::Configuration(const Host& host, const Containerd& containerd)
                   newest, kNewestVersion);
   }
   self.merges = newest >= 3;
+  // containerd 2.1 ignores the short name "cri" in a file of version 1, and takes the newest name as it is.
+  if (self.merges && self.version <= 1) self.version = newest;
   self.runtime = runtime_settings(dump);
   self.default_name = self.runtime.at("containerd").value("default_runtime_name", "runc");
   self.require_startable();
@@ -250,6 +252,12 @@ Configuration::Removal Configuration::remove_handler(bool added_by_us) const {
     if (&file == &self.deciding_file() && file.text && rest != file.text) self.try_out(file, rest);
   }
   return removal;
+}
+
+void Configuration::tidy() const {
+  const Loaded& self = *loaded_;
+  self.host.remove(self.scratch);
+  for (const ConfigFile& file : self.files) self.host.remove_draft(self.source_of(file).first);
 }
 
 }  // namespace slotwarden::install

@@ -38,6 +38,9 @@ class Configuration {
   // A handler outside our block is the site's and stays, unless `added_by_us`.
   Removal remove_handler(bool added_by_us) const;
 
+  // Removes the scratch files that a killed run may have left beside the site's.
+  void tidy() const;
+
  private:
   struct Loaded;
   std::unique_ptr<Loaded> loaded_;

@@ -149,11 +149,16 @@ void Host::write(const std::string& path, std::string_view content, std::optiona
   sync_folder(folder_of(target) + "/");
 }
 
+void Host::remove_draft(const std::string& path) const {
+  ::unlink(draft_of(locate(path)).c_str());
+}
+
 void Host::remove(const std::string& path) const {
   const std::string target = locate(path);
-  ::unlink(draft_of(target).c_str());
+  remove_draft(path);
+  if (!status(path)) return;  // Asked first, because a read-only folder answers EROFS and not ENOENT.
   if (::remove(target.c_str()) == 0) return sync_folder(folder_of(target) + "/");
-  if (errno != ENOENT && errno != ENOTEMPTY && errno != EBUSY) throw system_error("remove", path);
+  if (errno != ENOTEMPTY && errno != EBUSY) throw system_error("remove", path);
 }
 
 std::string Host::run(const std::string& program, const std::vector<std::string>& arguments) const {

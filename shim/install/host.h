@@ -29,6 +29,7 @@ class Host {
   void write(const std::string& path, std::string_view content, std::optional<mode_t> mode = {}) const;
   // Removes a file, and what a killed write() left of it; or a folder, if it is empty.
   void remove(const std::string& path) const;
+  void remove_draft(const std::string& path) const;
 
   // The standard output of a node's program. `arguments` starts with the name to call it by. Throws with its
   // error output if it fails or takes over a minute.

@@ -192,8 +192,9 @@ std::string uninstall(const Options& options) {
   }
 
   // Also with `configure` off: it may have been on before.
-  const auto removal =
-      Configuration(host, containerd).remove_handler(options.configure && host.status(layout.added));
+  const Configuration configuration(host, containerd);
+  configuration.tidy();
+  const auto removal = configuration.remove_handler(options.configure && host.status(layout.added));
   const Restarter restarter(host, containerd, options);
   apply_edits(host, removal.edits);
   if (removal.handler_stays) {
@@ -209,9 +210,8 @@ std::string uninstall(const Options& options) {
     throw Error("CRI did not return within {} s; {}", options.restart_timeout.count(),
                 roll_back(host, removal.edits, restarter));
   }
-  for (const std::string& path :
-       {containerd.config + ".slotwarden-check", layout.spec, layout.hook, layout.stale, layout.rolled_back,
-        layout.added, folder_of(layout.hook), options.directory}) {
+  for (const std::string& path : {layout.spec, layout.hook, layout.stale, layout.rolled_back, layout.added,
+                                  folder_of(layout.hook), options.directory}) {
     host.remove(path);
   }
   return outcome;

@@ -1,0 +1,1 @@
+slotwarden_tests(install_test unit installer)

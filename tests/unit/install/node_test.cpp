@@ -1,0 +1,122 @@
+// tests/container runs the installer against the containerd that Debian has. These are the set-ups that it
+// cannot be: the program here prints a configuration back as its dump, so a sample must be complete.
+#include <gmock/gmock.h>
+
+#include <filesystem>
+#include <nlohmann/json.hpp>
+
+#include "common/base/error.h"
+#include "shim/install/configuration.h"
+#include "shim/install/handler.h"
+
+namespace slotwarden::install {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::StartsWith;
+using testing::ThrowsMessage;
+
+std::string sample(int version) {
+  return fmt::format(R"(version = {}
+[plugins.'io.containerd.cri.v1.runtime'.containerd]
+  default_runtime_name = "crun"
+[plugins.'io.containerd.cri.v1.runtime'.containerd.runtimes.crun]
+  runtime_type = "io.containerd.runc.v2"
+  sandboxer = "podsandbox"
+  options = {{BinaryName = '/opt/my "crun"\bin', SystemdCgroup = true, IoUid = 0}}
+)",
+                     version);
+}
+
+class SampleNode : public testing::Test {
+ protected:
+  SampleNode() {
+    folder = ::mkdtemp(folder.data());
+    containerd.program = folder + "/containerd";
+    containerd.config = folder + "/config.toml";
+    host.write(containerd.program, "#!/bin/sh\ncat \"$2\"\n", 0755);
+  }
+  ~SampleNode() override { std::filesystem::remove_all(folder); }
+
+  std::vector<Edit> add_handler() { return Configuration(host, containerd).add_handler("/opt/spec.json"); }
+
+  std::string folder = testing::TempDir() + "install-XXXXXX";
+  Host host{"/"};
+  Containerd containerd;
+};
+
+TEST_F(SampleNode, Versions3And4GetTheHandlerUnderTheNewPluginName) {
+  for (const int version : {3, 4}) {
+    host.write(containerd.config, sample(version));
+    const std::vector<Edit> edits = add_handler();
+    ASSERT_EQ(edits.size(), 1U);
+    const nlohmann::json settings = parse_toml(edits[0].after.value(), "the edit");
+    EXPECT_EQ(
+        member(settings, {"plugins", "io.containerd.cri.v1.runtime", "containerd", "runtimes", kHandler}),
+        nlohmann::json::parse(R"({"runtime_type": "io.containerd.runc.v2", "sandboxer": "podsandbox",
+                  "base_runtime_spec": "/opt/spec.json", "pod_annotations": ["slotwarden.dev/*"],
+                  "options": {"BinaryName": "/opt/my \"crun\"\\bin", "SystemdCgroup": true}})"));
+    host.write(containerd.config, edits[0].after.value());
+    EXPECT_TRUE(add_handler().empty());
+    EXPECT_EQ(Configuration(host, containerd).remove_handler(true).edits.at(0).after, sample(version));
+  }
+}
+
+TEST_F(SampleNode, AVersionFromTheFutureIsRefused) {
+  host.write(containerd.config, sample(5));
+  EXPECT_THAT([&] { add_handler(); }, ThrowsMessage<Error>(HasSubstr("version 5")));
+}
+
+TEST_F(SampleNode, AnEditThatWouldChangeAnotherSettingIsRefused) {
+  host.write(containerd.config, sample(3));
+  host.write(containerd.program, "#!/bin/sh\ncase $2 in *check) sed s/podsandbox/x/ $2;; *) cat $2;; esac\n");
+  EXPECT_THAT([&] { add_handler(); }, ThrowsMessage<Error>(HasSubstr("/containerd/runtimes/crun/sandboxer")));
+}
+
+TEST_F(SampleNode, K3sWithContainerd2GetsAVersion3TemplateOrKeepsTheSitesOwn) {
+  containerd.generated = true;
+  host.write(containerd.config, sample(3));
+  const Edit created = add_handler().at(0);
+  EXPECT_EQ(created.path, folder + "/config-v3.toml.tmpl");
+  EXPECT_THAT(created.after.value(), HasSubstr("\n{{ template \"base\" . }}\n"));
+
+  host.write(created.path, "{{ the site's }}");
+  EXPECT_THAT(add_handler().at(0).after.value(), StartsWith("{{ the site's }}\n# BEGIN"));
+}
+
+TEST_F(SampleNode, LinksStayWithinTheNodesRoot) {
+  std::filesystem::create_directory_symlink("/real/../../real", folder + "/etc");
+  std::filesystem::create_symlink("loop", folder + "/loop");
+  const Host node(folder);
+  node.write("/etc/b.toml", "b");
+  node.write("/etc/.a.toml", "a");
+  EXPECT_EQ(host.read(folder + "/real/b.toml"), "b");
+  EXPECT_THAT(node.glob("/e*/*.toml"), ElementsAre("/etc/.a.toml", "/etc/b.toml"));
+  EXPECT_THROW(node.read("/loop"), Error);
+}
+
+TEST(ConfigPath, ComesFromTheArgumentsOrFromWhereK3sKeepsItsPrograms) {
+  const std::string usual = "/usr/bin/containerd";
+  EXPECT_EQ(config_path({"containerd"}, usual, "/"), "/etc/containerd/config.toml");
+  EXPECT_EQ(config_path({"containerd", "--config=/a b.toml"}, usual, "/"), "/a b.toml");
+  EXPECT_EQ(config_path({"containerd", "-l", "debug", "-c", "../c.toml"}, usual, "/srv/x"), "/srv/c.toml");
+  EXPECT_EQ(config_path({"containerd "}, "/mnt/rancher/data/0a1b/bin/k3s", "/"),
+            "/mnt/rancher/agent/etc/containerd/config.toml");
+}
+
+TEST(BaseSpec, MadeFromItselfHasEachHookOnce) {
+  const std::string spec = base_spec_from(R"({"process": {"rlimits": []}})", "/hook");
+  EXPECT_EQ(base_spec_from(spec, "/hook"), spec);
+  EXPECT_THROW(base_spec_from("[]", "/hook"), Error);
+}
+
+TEST(CriStatus, CutShortAnywhereHasNoConfig) {
+  const std::string body =
+      std::string(5, '\0') + "\x0a\x02\x08\x01" + "\x12\x0c\x0a\x06" + "config\x12\x02{}";
+  EXPECT_EQ(config_in_status(body), "{}");
+  for (size_t size = 0; size < body.size(); ++size) EXPECT_EQ(config_in_status(body.substr(0, size)), "");
+}
+
+}  // namespace
+}  // namespace slotwarden::install
