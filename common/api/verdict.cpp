@@ -44,6 +44,7 @@ std::optional<Verdict> read_verdict(const nlohmann::json& json) {
   read(json, "processLimit", verdict.process_limit);
   read(json, "runtimeLimit", verdict.runtime_limit);
   read(json, "oomKilled", verdict.oom_killed);
+  read(json, "ranOn", verdict.ran_on);
   read(json, "killedProcess", verdict.killed_process);
   read(json, "taskMessage", verdict.task_message);
   return verdict;
@@ -61,6 +62,15 @@ std::optional<Reason> parse_reason(std::string_view name) {
   return static_cast<Reason>(found - kReasonNames.begin());
 }
 
+Reason outcome_of(const Verdict& verdict, int exit_code) {
+  const bool ended_itself =
+      verdict.reason == Reason::kExited || verdict.reason == Reason::kProcessLimitExceeded || verdict.ran_on;
+  if (!ended_itself) return verdict.reason;
+  if (exit_code == 0) return Reason::kSucceeded;
+  if (verdict.reason != Reason::kExited) return verdict.reason;
+  return verdict.oom_killed ? Reason::kMemoryLimitExceeded : Reason::kFailed;
+}
+
 std::string encode_verdict(const Verdict& verdict) {
   nlohmann::json json = nlohmann::json::object();
   put_if_any(json, "message", shortened(printable(verdict.message), 1000));
@@ -72,6 +82,7 @@ std::string encode_verdict(const Verdict& verdict) {
   put_if_any(json, "processLimit", verdict.process_limit);
   put_if_any(json, "runtimeLimit", verdict.runtime_limit);
   if (verdict.oom_killed) put(json, "oomKilled", true);
+  if (verdict.ran_on) put(json, "ranOn", true);
   put_if_any(json, "killedProcess", shortened(printable(verdict.killed_process), 100));
 
   // The version comes first so that it can be found, and the task's message last so that a cut spares the

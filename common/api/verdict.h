@@ -43,11 +43,16 @@ struct Verdict {
   std::optional<int64_t> process_limit;   // For kProcessLimitExceeded.
   std::optional<Duration> runtime_limit;  // For kRuntimeExceeded.
   bool oom_killed = false;                // The kernel killed a process; under KillProcess the rest ran on.
-  std::string killed_process;             // Such as "python3 (pid 4711)".
-  std::string task_message;               // What the task wrote to its own termination file.
+  bool ran_on = false;         // For kNodeOutOfMemory: under KillProcess, the kill did not end the task.
+  std::string killed_process;  // Such as "python3 (pid 4711)".
+  std::string task_message;    // What the task wrote to its own termination file.
 
   bool operator==(const Verdict&) const = default;
 };
+
+// What became of the task, given how its container exited. Never kExited. A refused fork, and a kill under
+// KillProcess, count only against a task that then failed.
+Reason outcome_of(const Verdict& verdict, int exit_code);
 
 // One line of JSON that starts with {"slotwarden":1, and that kubelet keeps whole: the texts are shortened
 // until it fits 4,000 bytes.

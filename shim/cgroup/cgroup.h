@@ -38,7 +38,7 @@ struct Location {
 struct Limits {
   std::optional<Bytes> memory;
   bool forbid_swap = false;
-  bool kill_together = false;        // one OOM kill ends every process; only v2 does this by itself
+  bool kill_together = false;         // one OOM kill ends every process; only v2 does this by itself
   std::optional<MilliCpu> cpu_share;  // 100 shares, or a weight of 100, for each core
   std::optional<MilliCpu> cpu_cap;
   std::optional<int64_t> processes;
@@ -50,7 +50,7 @@ enum class Controller { kMemory, kCpu, kCpuacct, kPids };
 
 // One control file and its content, spelt as the kernel prints it back.
 struct Write {
-  Controller controller;
+  Controller controller = Controller::kMemory;
   std::string file;
   std::string value;
 
@@ -82,9 +82,10 @@ class LimitAlarm {
  public:
   virtual ~LimitAlarm() = default;
 
-  // Raises EPOLLIN or EPOLLPRI, edge-triggered, when memory runs out here or further up, and at some
+  // Raises events(), until count() is called, when memory runs out here or further up, and at some
   // harmless moments. On v1 that is before the kill is counted.
   virtual int descriptor() const = 0;
+  virtual uint32_t events() const = 0;  // for epoll
   // Since this alarm was made.
   virtual int64_t count() = 0;
 };
@@ -102,6 +103,8 @@ class Cgroup {
   // The files that differ from `limits`. `repair` also writes them back.
   virtual std::vector<Drift> compare(const Limits& limits) const = 0;
   virtual std::vector<Drift> repair(const Limits& limits) = 0;
+  // Makes one file hold its value, and says so if it did not.
+  virtual std::optional<Drift> restore(const Write& write) = 0;
 
   // These cover the cgroups beneath this one too.
   virtual std::optional<MemoryUse> memory_use() const = 0;
@@ -112,6 +115,8 @@ class Cgroup {
   // namespace hides; v2 cannot see them.
   virtual std::optional<Bytes> memory_limit() const = 0;
   virtual std::optional<Bytes> memory_ceiling() const = 0;
+  // The write that would bring back the present CPU weight.
+  virtual std::optional<Write> cpu_weight() const = 0;
 
   // Kills by any OOM killer, whoever was short. On v1 kills in the cgroups beneath are not counted.
   virtual std::optional<int64_t> oom_kills() const = 0;
@@ -140,5 +145,7 @@ std::unique_ptr<Cgroup> open(const Hierarchy& hierarchy, const Location& locatio
 
 // The writes that make a cgroup hold `limits`, in a safe order. Pure.
 std::vector<Write> writes_for(Version version, const Limits& limits);
+// The one among them that sets the memory limit.
+Write memory_write(Version version, Bytes limit);
 
 }  // namespace slotwarden::cgroup

@@ -10,7 +10,8 @@
 namespace slotwarden::slot {
 
 // Picks what concerns one container out of the kernel's messages. They outlive its cgroup, and only they
-// name a killed process. The kernel prints at most ten OOM reports in five seconds, so silence proves nothing.
+// name a killed process. The kernel prints at most ten OOM reports in five seconds, so silence proves
+// nothing.
 class KernelLogParser {
  public:
   // Ignores messages older than `since`.

@@ -37,11 +37,13 @@ struct PodCounters {
 // One live container, as createRuntime set it up. It never changes, and poststop removes it.
 struct Record {
   std::string id;  // the container's
+  pid_t pid = 0;   // its first process
   PodIdentity pod;
   std::string container;   // its name in the pod
   bool is_task = true;     // false for the init containers and sidecars of a task's pod
   std::string fixed_slot;  // empty for a slot cut to size
   std::string claim;       // the Claim that it draws on; empty if it has no memory limit
+  bool ends_claim = true;  // false if the rest of the pod may still need that
   std::string bundle;
   std::string termination_file;  // empty if it has none
 
@@ -49,6 +51,8 @@ struct Record {
   std::optional<cgroup::Location> pod_cgroup;
   cgroup::Limits limits;
   std::optional<Bytes> shared_memory_limit;  // the slot, when all of the pod's containers share one
+  std::optional<cgroup::Write>
+      pod_weight;  // as kubelet set it for such a pod; it is what counts between tasks
   std::optional<PodCounters> pod_baseline;
 
   Uptime started{};
@@ -88,14 +92,13 @@ struct Evidence {
   int64_t refused_forks = 0;
   std::string killed_process;                    // as the kernel named it
   std::optional<cgroup::MemoryUse> use_at_kill;  // as the kernel printed it
-  std::optional<Bytes> peak_use;                 // the largest sample of anonymous plus shared memory
-  std::optional<Bytes> peak_shared;
+  std::optional<cgroup::MemoryUse> peak;         // the largest sample
   std::optional<std::chrono::microseconds> cpu_time;
-  std::optional<Cause> cause;        // the first one noted
+  std::optional<Cause> cause;        // the first one noted while it ran
   std::optional<Uptime> ended;       // when its first process was seen to end
   bool complete = false;             // the counters were read after that, so no kill is missing
   int64_t repairs = 0;               // control files written back, by any watcher
-  std::vector<cgroup::Drift> drift;  // the latest that was found
+  std::vector<cgroup::Drift> drift;  // the latest of each file
 
   bool operator==(const Evidence&) const = default;
 };

@@ -48,6 +48,10 @@ class Store {
   // does this; the agent does it for a record whose cgroup is long gone.
   void remove(const Record& record) const;
 
+  // While the result is open, the slot counts as kept. The hook passes it on to the keeper.
+  [[nodiscard]] Fd keep(const std::string& id) const;
+  bool is_kept(const std::string& id) const;
+
   Evidence evidence(const std::string& id) const;
   // Merges `news` into the slot's evidence and returns the whole. Saves nothing if the slot is gone.
   Evidence note(const std::string& id, const Evidence& news) const;

@@ -39,28 +39,33 @@ class Watcher {
   // Writes back the settings that something undid, and notes that in the evidence.
   std::vector<cgroup::Drift> repair();
 
-  // Holds the whole pod to its slot, which kubelet does only when every container has a memory limit. This
-  // is the agent's job, at once and beside each repair(): the hook writes to no cgroup but its container's.
+  // Holds the whole pod to its slot, which kubelet does only when every container has a memory limit, and
+  // writes back its CPU weight. Drift is noted as "pod/FILE". This is the agent's job, at once and beside
+  // each repair(): the hook writes to no cgroup but its container's.
   void confine_pod();
 
-  // The last reading, once the container's first process has ended. `ran` is false if no program of the
-  // container's is known to have started, in which case its memory is the runtime's and is not noted.
-  Evidence finish(bool ran);
+  // The last reading, to be made as soon as the container's first process has ended. It may wait 0.2 s.
+  Evidence finish();
 
  private:
   Watcher(const Store& store, Record record);
 
-  void listen();
+  bool subscribe(const cgroup::Hierarchy& hierarchy);
+  void listen(int operation);
+  void look_again_in(std::chrono::milliseconds delay);
+  bool slot_ran_out_lately();
   bool read_counters();
-  void read_kernel_log();
   std::optional<cgroup::MemoryUse> read_use();
   void save();
+  void note_drift(const std::vector<cgroup::Drift>& drift);
 
   const Store& store_;
   Record record_;
+  cgroup::Version version_ = cgroup::Version::kV2;
   std::unique_ptr<cgroup::Cgroup> cgroup_;
   std::unique_ptr<cgroup::Cgroup> pod_;
-  std::vector<std::unique_ptr<cgroup::LimitAlarm>> alarms_;
+  std::unique_ptr<cgroup::LimitAlarm> alarm_;
+  std::unique_ptr<cgroup::LimitAlarm> pod_alarm_;
   Fd fork_alarm_;
   Fd timer_;
   Fd epoll_;
@@ -68,6 +73,10 @@ class Watcher {
 
   Evidence seen_;
   Evidence saved_;
+  bool pod_was_confined_ = false;
+  bool program_started_ = false;
+  int64_t kills_counted_ = 0;
+  int64_t limit_kills_counted_ = 0;
   int64_t limit_ooms_ = 0;
   std::optional<Uptime> last_limit_oom_;
   std::chrono::milliseconds next_look_{};

@@ -1,0 +1,162 @@
+#include <algorithm>
+
+#include "common/base/error.h"
+#include "common/base/files.h"
+#include "shim/cgroup/parse.h"
+#include "shim/hook/keeper.h"
+#include "shim/hook/process.h"
+#include "shim/hook/stages.h"
+#include "shim/hook/termination.h"
+#include "shim/slot/node_memory.h"
+
+namespace slotwarden::hook {
+namespace {
+
+// One container's start, step by step. What it has added to the store is in `record_`, for undo().
+class Start {
+ public:
+  Start(const slot::Store& store, const State& state)
+      : store_(store),
+        record_{.id = state.id,
+                .pid = state.pid,
+                .bundle = state.bundle,
+                .started = slot::uptime(),
+                .started_at = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now())} {}
+
+  // Returns why the node cannot take the container now, if so. Throws if it cannot be confined.
+  std::optional<std::string> run() {
+    read_config();
+    const auto policy = store_.policy();
+    if (!policy && config_.runtime.in_pod) return "The node's agent has not yet given the hook its policy.";
+    policy_ = policy.value_or(slot::Policy{});
+    find_cgroups();
+    decide();
+    if (auto shortage = claim_memory()) return shortage;
+    enforce();
+    return std::nullopt;
+  }
+
+  void undo(const Verdict& refusal) const {
+    store_.remove(record_);
+    if (record_.termination_file.empty()) return;
+    write_verdict(record_.termination_file, refusal);
+    release_termination_file(record_.termination_file);
+  }
+
+ private:
+  void read_config() {
+    if (record_.pid <= 0) throw Error("the container's state has no pid");
+    if (!record_.bundle.starts_with('/')) throw Error("the container's state has no absolute bundle path");
+    config_ = parse_config(read_file(record_.bundle + "/config.json", kLargestConfig));
+    record_.pod = config_.pod;
+    record_.container = config_.container;
+    record_.is_task = config_.task_container.empty() || config_.task_container == config_.container;
+    record_.fixed_slot = config_.fixed_slot;
+    if (std::string path = find_termination_file(config_, record_.bundle); !path.empty()) {
+      // Never empty, or kubelet might report the end of the task's log in its place.
+      take_termination_file(path, {.message = "The node recorded nothing about the container's end."});
+      record_.termination_file = std::move(path);
+    }
+  }
+
+  void find_cgroups() {
+    hierarchy_ = cgroup::find_hierarchy();
+    const std::string membership = read_file(fmt::format("/proc/{}/cgroup", record_.pid), 1 << 16);
+    record_.cgroup = cgroup::parse_membership(hierarchy_.version, membership);
+    // A container that shares the runtime's cgroup has none of its own, and its limits would bind the node.
+    const auto ours = cgroup::parse_membership(hierarchy_.version, read_file("/proc/self/cgroup", 1 << 16));
+    const cgroup::Location& theirs = record_.cgroup;
+    if (theirs.memory == ours.memory || theirs.cpu == ours.cpu || theirs.pids == ours.pids) {
+      throw Error("the container has no cgroup of its own");
+    }
+    if (!config_.runtime.in_pod) return;
+    record_.pod_cgroup = cgroup::pod_of(record_.cgroup, record_.pod.uid);
+    if (record_.pod_cgroup) pod_ = cgroup::open(hierarchy_, *record_.pod_cgroup);
+    if (!pod_) return;
+    if (const auto ooms = pod_->limit_ooms()) record_.pod_baseline = {*ooms, pod_->oom_kills().value_or(0)};
+  }
+
+  void decide() {
+    slot::RuntimeLimits runtime = config_.runtime;
+    const auto pod_limit = pod_ ? pod_->memory_limit() : std::nullopt;
+    if (pod_ && config_.request.memory) {
+      record_.shared_memory_limit =
+          slot::tightest(slot::tightest(config_.request.memory, pod_limit), policy_.max_memory);
+      runtime.memory = slot::tightest(runtime.memory, pod_limit);
+      record_.pod_weight = pod_->cpu_weight();
+    }
+    settings_ = slot::settings_for(config_.request, runtime, policy_);
+    record_.limits = settings_.limits;
+    record_.max_runtime = policy_.max_runtime;
+  }
+
+  std::optional<std::string> claim_memory() {
+    if (!record_.limits.memory) return std::nullopt;
+    const bool shared = record_.shared_memory_limit.has_value();
+    const slot::Claim claim{.key = shared ? record_.pod.uid : record_.id,
+                            .limit = record_.shared_memory_limit.value_or(*record_.limits.memory),
+                            .cgroup = shared ? *record_.pod_cgroup : record_.cgroup,
+                            .pod = record_.pod,
+                            .fixed_slot = record_.fixed_slot,
+                            .cpus = settings_.limits.cpu_share,
+                            .started_at = record_.started_at};
+    record_.claim = claim.key;
+    record_.ends_claim = !shared || config_.task_container == config_.container;
+    // Only a slot that was asked for by size was matched against free memory, and can be requeued.
+    if (!config_.request.memory) {
+      store_.add(claim);
+      return std::nullopt;
+    }
+    // For a pod the node is what the agent reports, so that the two cannot disagree for long.
+    const std::string enclosing = config_.runtime.in_pod ? "/" : cgroup::parent_of(record_.cgroup.memory);
+    return slot::admit(store_, {.hierarchy = hierarchy_, .enclosing = enclosing}, policy_.memory_reserve,
+                       claim);
+  }
+
+  void enforce() {
+    // The watcher comes first, because the limit itself may cause the first kill.
+    const auto watcher = slot::Watcher::open(store_, hierarchy_, record_);
+    if (!watcher || std::ranges::count(watcher->cgroup().processes(), record_.pid) == 0) {
+      throw Error("the container's cgroup {} is not under {}", record_.cgroup.memory, hierarchy_.mount);
+    }
+    watcher->cgroup().apply(settings_.limits);
+    limit_process(record_.pid, settings_);
+    store_.add(record_);
+    start_keeper(store_, *watcher);
+  }
+
+  const slot::Store& store_;
+  slot::Record record_;
+  Config config_;
+  slot::Policy policy_;
+  slot::Settings settings_;
+  cgroup::Hierarchy hierarchy_;
+  std::unique_ptr<cgroup::Cgroup> pod_;
+};
+
+}  // namespace
+
+std::optional<Verdict> create_runtime(const slot::Store& store, const State& state) {
+  Start start(store, state);
+  Verdict refusal;
+  try {
+    auto shortage = start.run();
+    if (!shortage) return std::nullopt;
+    refusal = {.reason = Reason::kRejected, .message = std::move(*shortage)};
+  } catch (const std::exception& error) {
+    refusal = cannot_confine(error);
+  }
+  try {
+    start.undo(refusal);
+  } catch (const Error&) {
+    return refusal;  // It still reaches the runtime, and says more than this error would.
+  }
+  return refusal;
+}
+
+Verdict cannot_confine(const std::exception& error) {
+  return {.reason = Reason::kCannotStart,
+          .message = fmt::format("The slot cannot be enforced: {}.", error.what())};
+}
+
+}  // namespace slotwarden::hook

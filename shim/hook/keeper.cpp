@@ -1,0 +1,96 @@
+#include "shim/hook/keeper.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+
+#include <algorithm>
+#include <array>
+
+#include "common/base/error.h"
+#include "shim/hook/termination.h"
+#include "shim/slot/judge.h"
+
+namespace slotwarden::hook {
+namespace {
+
+using namespace std::chrono_literals;
+
+// The kernel keeps no peak without page cache, so use is sampled: often at first, for the sake of short
+// tasks.
+constexpr slot::Uptime kShortestPause = 20ms;
+constexpr slot::Uptime kLongestPause = 2s;
+constexpr int kAgePerPause = 8;
+
+void detach(const Fd& null) {
+  // The runtime waits until the hook's output is closed.
+  for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) ::dup2(null.get(), standard);
+  ::setsid();
+  [[maybe_unused]] const int moved = ::chdir("/");
+  // Its last reading is a race with the runtime's removal of the cgroup.
+  ::setpriority(PRIO_PROCESS, 0, -20);
+  const Fd name(::open("/proc/self/comm", O_WRONLY | O_CLOEXEC));
+  constexpr std::string_view kName = "slotwarden-keep";
+  [[maybe_unused]] const ssize_t named = ::write(name.get(), kName.data(), kName.size());
+}
+
+// `first_process` is empty before Linux 5.3; the end is then noticed by the cgroup's removal.
+void watch_until_end(slot::Watcher& watcher, const Fd& first_process) {
+  const slot::Uptime started = watcher.record().started;
+  slot::Uptime next_sample = slot::uptime() + kShortestPause;
+  slot::Uptime next_repair = started + kLongestPause;
+  while (watcher.cgroup().exists()) {
+    std::array<pollfd, 2> sources{{{first_process.get(), POLLIN, 0}, {watcher.descriptor(), POLLIN, 0}}};
+    const auto pause = std::max(next_sample - slot::uptime(), slot::Uptime{});
+    ::poll(sources.data(), sources.size(), static_cast<int>(pause.count()));
+    if (sources[0].revents != 0) return;
+    const slot::Uptime now = slot::uptime();
+    try {
+      if (sources[1].revents != 0) watcher.on_ready();
+      if (now < next_sample) continue;
+      next_sample = now + std::clamp((now - started) / kAgePerPause, kShortestPause, kLongestPause);
+      watcher.sample();
+      if (now < next_repair) continue;
+      next_repair = now + kLongestPause / 2;
+      watcher.repair();
+    } catch (const Error&) {
+      continue;  // A full /run must not end the watch, and there is nobody to tell.
+    }
+  }
+}
+
+void keep(slot::Watcher& watcher, const Fd& first_process) {
+  watch_until_end(watcher, first_process);
+  const slot::Record& record = watcher.record();
+  // Poststop has the last word, but some runtimes skip it when they cannot remove the cgroup.
+  const Verdict verdict = slot::judge(record, watcher.finish());
+  if (verdict.reason != Reason::kExited && !record.termination_file.empty()) {
+    write_verdict(record.termination_file, verdict);
+  }
+}
+
+}  // namespace
+
+void start_keeper(const slot::Store& store, slot::Watcher& watcher) {
+  const slot::Record& record = watcher.record();
+  const Fd first_process(static_cast<int>(::syscall(SYS_pidfd_open, record.pid, 0)));
+  // Keeps the container's own tmpfs mounts filled until the last reading has measured them.
+  const Fd mounts(::open(fmt::format("/proc/{}/ns/mnt", record.pid).c_str(), O_RDONLY | O_CLOEXEC));
+  const Fd kept = store.keep(record.id);
+  const Fd null(::open("/dev/null", O_RDWR | O_CLOEXEC));
+  if (!null) throw system_error("open", "/dev/null");
+
+  const pid_t child = ::fork();
+  if (child < 0) throw system_error("start the keeper of", record.id);
+  if (child > 0) return;
+  try {
+    detach(null);
+    keep(watcher, first_process);
+  } catch (const std::exception&) {
+    ::_exit(1);  // Poststop finds the evidence incomplete, and turns to its other sources.
+  }
+  ::_exit(0);
+}
+
+}  // namespace slotwarden::hook

@@ -1,0 +1,69 @@
+#include "shim/hook/process.h"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <array>
+
+#include "common/base/error.h"
+#include "common/base/fd.h"
+#include "common/base/files.h"
+#include "common/base/text.h"
+
+namespace slotwarden::hook {
+namespace {
+
+using Resource = decltype(RLIMIT_CORE);
+struct NamedResource {
+  std::string_view name;
+  Resource resource;
+};
+
+// nproc is not here: it counts a user's processes on the whole node. maxProcesses does its job.
+constexpr std::array<NamedResource, 14> kResources{{{"as", RLIMIT_AS},
+                                                    {"core", RLIMIT_CORE},
+                                                    {"cpu", RLIMIT_CPU},
+                                                    {"data", RLIMIT_DATA},
+                                                    {"fsize", RLIMIT_FSIZE},
+                                                    {"locks", RLIMIT_LOCKS},
+                                                    {"memlock", RLIMIT_MEMLOCK},
+                                                    {"msgqueue", RLIMIT_MSGQUEUE},
+                                                    {"nice", RLIMIT_NICE},
+                                                    {"nofile", RLIMIT_NOFILE},
+                                                    {"rtprio", RLIMIT_RTPRIO},
+                                                    {"rttime", RLIMIT_RTTIME},
+                                                    {"sigpending", RLIMIT_SIGPENDING},
+                                                    {"stack", RLIMIT_STACK}}};
+
+// Soft and hard are equal, because a runc built with a newer Go may restore a soft nofile that is lower.
+bool try_rlimit(pid_t pid, Resource resource, uint64_t value) {
+  const rlimit both{value, value};
+  return ::prlimit(pid, resource, &both, nullptr) == 0;
+}
+
+void set_rlimit(pid_t pid, const std::string& name, uint64_t value) {
+  const auto* known = std::ranges::find(kResources, name, &NamedResource::name);
+  if (known == kResources.end()) throw Error("the policy names the unknown rlimit \"{}\"", printable(name));
+  if (try_rlimit(pid, known->resource, value)) return;
+  rlimit present{};
+  if (errno == EPERM && ::prlimit(pid, known->resource, nullptr, &present) == 0 && present.rlim_max < value &&
+      try_rlimit(pid, known->resource, present.rlim_max)) {
+    return;
+  }
+  throw system_error("set the rlimit", name);
+}
+
+}  // namespace
+
+void limit_process(pid_t pid, const slot::Settings& settings) {
+  static_assert(slot::kUnlimited == RLIM_INFINITY);
+  for (const auto& [name, value] : settings.rlimits) set_rlimit(pid, name, value);
+
+  const std::string path = fmt::format("/proc/{}/oom_score_adj", pid);
+  const Fd file(::open(path.c_str(), O_WRONLY | O_CLOEXEC));
+  if (!file) throw system_error("open", path);
+  write_all(file.get(), path, std::to_string(settings.oom_score_adj));
+}
+
+}  // namespace slotwarden::hook

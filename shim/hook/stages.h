@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "common/api/verdict.h"
+#include "shim/hook/input.h"
+#include "shim/slot/store.h"
+
+namespace slotwarden::hook {
+
+// Confines the container, records it and starts its keeper. Returns the refusal if it must not start:
+// kRejected if the node is at fault, such as when the memory has gone, and kCannotStart if a limit cannot be
+// enforced. Nothing is left in the store then.
+std::optional<Verdict> create_runtime(const slot::Store& store, const State& state);
+
+// The refusal that stands for `error`.
+Verdict cannot_confine(const std::exception& error);
+
+// Writes the verdict and forgets the container. Does nothing for one that create_runtime did not accept.
+void poststop(const slot::Store& store, const State& state);
+
+// One line about what the hook finds on this node. Throws if it could not confine a container here.
+std::string selftest(const slot::Store& store);
+
+}  // namespace slotwarden::hook

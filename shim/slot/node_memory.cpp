@@ -1,0 +1,85 @@
+#include "shim/slot/node_memory.h"
+
+#include <algorithm>
+
+#include "common/base/error.h"
+#include "common/base/files.h"
+#include "shim/cgroup/parse.h"
+
+namespace slotwarden::slot {
+namespace {
+
+FreeMemory read_machine(const std::string& meminfo) {
+  const std::string text = read_file(meminfo, 1 << 16);
+  const auto total = cgroup::parse_field(text, "MemTotal:");
+  const auto available = cgroup::parse_field(text, "MemAvailable:");
+  if (!total || !available) throw Error("{} lacks MemTotal or MemAvailable", meminfo);
+  return {.total = kKiB * *total, .available = kKiB * *available};
+}
+
+void bind_by(const cgroup::Cgroup& enclosing, std::optional<Bytes> limit, FreeMemory& free) {
+  const auto use = limit ? enclosing.memory_use() : std::nullopt;
+  if (!use) return;
+  free.total = std::min(free.total, *limit);
+  free.available = std::clamp(*limit - use->total(), Bytes{}, free.available);
+}
+
+}  // namespace
+
+FreeMemory read_free_memory(const MemorySources& sources) {
+  FreeMemory free = read_machine(sources.meminfo);
+  for (std::string path = sources.enclosing;; path = cgroup::parent_of(path)) {
+    const bool top = path == "/";
+    if (const auto enclosing = cgroup::open(sources.hierarchy, {.memory = path})) {
+      bind_by(*enclosing, top ? enclosing->memory_ceiling() : enclosing->memory_limit(), free);
+    }
+    if (top) return free;
+  }
+}
+
+NodeMemory account(FreeMemory free, std::vector<ClaimUse> slots, Bytes reserve) {
+  NodeMemory memory{.total = free.total, .available = free.available, .slots = std::move(slots)};
+  for (const ClaimUse& slot : memory.slots) memory.promised += std::max(Bytes{}, slot.claim.limit - slot.use);
+  memory.headroom = memory.available - memory.promised - reserve;
+  return memory;
+}
+
+NodeMemory read_node_memory(const Store& store, const MemorySources& sources, Bytes reserve) {
+  std::vector<ClaimUse> slots;
+  for (Claim& claim : store.claims()) {
+    const auto measured = cgroup::open(sources.hierarchy, {.memory = claim.cgroup.memory});
+    if (const auto use = measured ? measured->memory_use() : std::nullopt) {
+      slots.push_back({std::move(claim), use->total()});
+    } else {
+      store.remove_claim(claim.key);
+    }
+  }
+  return account(read_free_memory(sources), std::move(slots), reserve);
+}
+
+std::optional<std::string> admit(const Store& store, const MemorySources& sources, Bytes reserve,
+                                 const Claim& claim) {
+  const Fd lock = store.lock_claims();
+  Bytes limits;
+  for (const Claim& other : store.claim_sizes()) {
+    if (other.key == claim.key) return std::nullopt;
+    limits += other.limit;
+  }
+  // Most starts fit even if no slot has touched any of its memory yet, and so need not measure the slots.
+  const Bytes kept = reserve / 2;
+  if (claim.limit > read_free_memory(sources).available - limits - kept) {
+    const NodeMemory memory = read_node_memory(store, sources, kept);
+    if (claim.limit > memory.headroom) {
+      return fmt::format(
+          "The slot needs {} of memory and only {} is free: {} is available, {} is promised to other slots "
+          "and "
+          "{} is kept in reserve.",
+          to_string(claim.limit), approximate(std::max(memory.headroom, Bytes{})),
+          approximate(memory.available), approximate(memory.promised), approximate(kept));
+    }
+  }
+  store.add(claim);
+  return std::nullopt;
+}
+
+}  // namespace slotwarden::slot

@@ -1,0 +1,207 @@
+#include "shim/slot/watcher.h"
+
+#include <fcntl.h>
+#include <sys/epoll.h>
+#include <sys/timerfd.h>
+
+#include <algorithm>
+#include <array>
+#include <thread>
+
+#include "common/base/error.h"
+#include "shim/cgroup/parse.h"
+
+namespace slotwarden::slot {
+namespace {
+
+using namespace std::chrono_literals;
+
+// After a notification the watcher stops listening and looks at these growing intervals instead. v1 notifies
+// before it counts the kill, and v2 notifies a hundred times a second while page cache presses on the limit.
+constexpr auto kFirstLook = 5ms;
+constexpr auto kLastLook = 640ms;
+
+// A kill is the slot's doing if its limit called the OOM killer this recently. The two are milliseconds apart
+// unless the kernel's report goes to a slow console.
+constexpr auto kLongestOom = 10s;
+
+// Until its first exec, a container's process is the runtime, whose memory is not the task's.
+bool has_executed(pid_t pid) {
+  constexpr int64_t kForkedWithoutExec = 0x40;  // PF_FORKNOEXEC
+  constexpr size_t kFlagsField = 7;             // counted from the end of the process's name
+  const Fd file(::open(fmt::format("/proc/{}/stat", pid).c_str(), O_RDONLY | O_CLOEXEC));
+  std::array<char, 512> buffer;
+  const ssize_t got = file ? ::read(file.get(), buffer.data(), buffer.size()) : 0;
+  const std::string_view stat(buffer.data(), static_cast<size_t>(std::max<ssize_t>(got, 0)));
+  const auto fields = cgroup::split(stat.substr(std::min(stat.size(), stat.rfind(')'))), " ");
+  return fields.size() > kFlagsField &&
+         (cgroup::parse_number(fields[kFlagsField]).value_or(0) & kForkedWithoutExec) == 0;
+}
+
+Bytes total_of(const std::optional<cgroup::MemoryUse>& use) {
+  return use ? use->total() : Bytes{};
+}
+
+}  // namespace
+
+std::unique_ptr<Watcher> Watcher::open(const Store& store, const cgroup::Hierarchy& hierarchy,
+                                       Record record) {
+  std::unique_ptr<Watcher> watcher(new Watcher(store, std::move(record)));
+  return watcher->subscribe(hierarchy) ? std::move(watcher) : nullptr;
+}
+
+Watcher::Watcher(const Store& store, Record record)
+    : store_(store),
+      record_(std::move(record)),
+      timer_(::timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK)),
+      epoll_(::epoll_create1(EPOLL_CLOEXEC)),
+      kernel_log_(record_, KernelLog::From::kNow) {
+  epoll_event event{.events = EPOLLIN, .data = {.fd = timer_.get()}};
+  if (!timer_ || !epoll_ || ::epoll_ctl(epoll_.get(), EPOLL_CTL_ADD, timer_.get(), &event) != 0) {
+    throw system_error("watch the container", record_.id);
+  }
+}
+
+bool Watcher::subscribe(const cgroup::Hierarchy& hierarchy) {
+  version_ = hierarchy.version;
+  cgroup_ = cgroup::open(hierarchy, record_.cgroup);
+  if (cgroup_) alarm_ = cgroup_->limit_alarm();
+  if (!alarm_) return false;
+  // When the pod's limit equals the container's, it is the pod's that trips.
+  if (record_.pod_cgroup) pod_ = cgroup::open(hierarchy, *record_.pod_cgroup);
+  if (pod_) pod_alarm_ = pod_->limit_alarm();
+  fork_alarm_ = cgroup_->fork_alarm();
+  listen(EPOLL_CTL_ADD);
+  // A latecomer cannot tell whose doing the earlier kills were, but it can finish them off.
+  kills_counted_ = cgroup_->oom_kills().value_or(0);
+  if (kills_counted_ > 0) look_again_in(kFirstLook);
+  return true;
+}
+
+void Watcher::listen(int operation) {
+  const auto add = [&](int fd, uint32_t events) {
+    epoll_event event{.events = events | EPOLLONESHOT, .data = {.fd = fd}};
+    if (::epoll_ctl(epoll_.get(), operation, fd, &event) != 0)
+      throw system_error("watch the container", record_.id);
+  };
+  add(alarm_->descriptor(), alarm_->events());
+  // One refused fork says all there is to say.
+  if (fork_alarm_ && operation == EPOLL_CTL_ADD) add(fork_alarm_.get(), EPOLLPRI);
+}
+
+void Watcher::look_again_in(std::chrono::milliseconds delay) {
+  static_assert(kLastLook < 1s);
+  next_look_ = delay;
+  const itimerspec once{.it_value = {.tv_nsec = std::chrono::nanoseconds(delay).count()}};
+  ::timerfd_settime(timer_.get(), 0, &once, nullptr);
+}
+
+bool Watcher::on_ready() {
+  std::array<epoll_event, 3> events;
+  if (::epoll_wait(epoll_.get(), events.data(), events.size(), 0) <= 0) return false;
+  // Setting the timer also clears it. This comes first, so that an error below cannot deafen the watcher.
+  const auto delay = next_look_ == 0ms ? kFirstLook : next_look_ * 2;
+  const bool alive = cgroup_->exists();
+  look_again_in(alive && delay <= kLastLook ? delay : 0ms);
+  if (alive && delay > kLastLook) listen(EPOLL_CTL_MOD);
+
+  const auto before = std::pair(saved_.oom_kills, saved_.refused_forks);
+  sample();
+  return before != std::pair(saved_.oom_kills, saved_.refused_forks);
+}
+
+std::optional<cgroup::MemoryUse> Watcher::sample() {
+  const auto use = read_use();
+  read_counters();
+  // A slowly growing task is not worth a write each time; finish() has the exact figure.
+  if (seen_.oom_kills != saved_.oom_kills || seen_.refused_forks != saved_.refused_forks ||
+      total_of(seen_.peak) > total_of(saved_.peak) + total_of(saved_.peak) / 8) {
+    save();
+  }
+  return use;
+}
+
+std::optional<cgroup::MemoryUse> Watcher::read_use() {
+  program_started_ = program_started_ || has_executed(record_.pid);
+  const auto use = cgroup_->memory_use();
+  if (program_started_ && total_of(use) > total_of(seen_.peak)) seen_.peak = use;
+  return use;
+}
+
+bool Watcher::slot_ran_out_lately() {
+  const int64_t ooms = alarm_->count() + (pod_alarm_ ? pod_alarm_->count() : 0);
+  if (ooms > limit_ooms_) last_limit_oom_ = uptime();
+  limit_ooms_ = ooms;
+  return last_limit_oom_ && uptime() - *last_limit_oom_ <= kLongestOom;
+}
+
+// Returns whether the cgroup was still there to be read.
+bool Watcher::read_counters() {
+  const auto forks = cgroup_->refused_forks();
+  const auto kills = cgroup_->oom_kills();
+  // After the kills, so that the OOM behind each of them is in the count.
+  const bool slot_ran_out = slot_ran_out_lately();
+  if (kills > kills_counted_) {
+    if (slot_ran_out) limit_kills_counted_ += *kills - kills_counted_;
+    kills_counted_ = *kills;
+    seen_ = merged(std::move(seen_), kernel_log_.read());
+  }
+  seen_ = merged(
+      std::move(seen_),
+      {.oom_kills = kills_counted_, .limit_kills = limit_kills_counted_, .refused_forks = forks.value_or(0)});
+  if (seen_.oom_kills > 0 && record_.limits.kill_together) cgroup_->kill();
+  return kills && forks;
+}
+
+void Watcher::save() {
+  seen_.cpu_time = std::max(seen_.cpu_time, cgroup_->cpu_time());
+  saved_ = seen_;
+  store_.note(record_.id, seen_);
+}
+
+std::vector<cgroup::Drift> Watcher::repair() {
+  std::vector<cgroup::Drift> drift = cgroup_->repair(record_.limits);
+  note_drift(drift);
+  return drift;
+}
+
+void Watcher::confine_pod() {
+  if (!pod_ || !record_.shared_memory_limit) return;
+  std::vector<cgroup::Drift> drift;
+  const auto limit = pod_->memory_limit();
+  if (limit && *limit <= *record_.shared_memory_limit) {
+    pod_was_confined_ = true;
+  } else if (auto memory = pod_->restore(cgroup::memory_write(version_, *record_.shared_memory_limit))) {
+    // Finding no limit at first is kubelet's way, and no drift. v1 declines while more than the slot is in
+    // use.
+    if (std::exchange(pod_was_confined_, true) || !memory->repaired) drift.push_back(std::move(*memory));
+  }
+  if (auto weight = record_.pod_weight ? pod_->restore(*record_.pod_weight) : std::nullopt) {
+    drift.push_back(std::move(*weight));
+  }
+  for (cgroup::Drift& item : drift) item.file.insert(0, "pod/");
+  note_drift(drift);
+}
+
+void Watcher::note_drift(const std::vector<cgroup::Drift>& drift) {
+  if (drift.empty()) return;
+  store_.note(record_.id,
+              {.repairs = std::ranges::count(drift, true, &cgroup::Drift::repaired), .drift = drift});
+}
+
+Evidence Watcher::finish() {
+  seen_.ended = uptime();
+  seen_.complete = read_counters();
+  // The processes have given their memory back, but what they put in a tmpfs is still there to be measured.
+  const auto left = cgroup_->memory_use();
+  if (left && left->shared >= kMiB && left->total() > total_of(seen_.peak)) seen_.peak = left;
+  seen_.cpu_time = cgroup_->cpu_time();
+  if (!seen_.complete) {
+    // The runtime was quicker. v1's alarm still knows, once the kernel has sent its notice of the removal.
+    std::this_thread::sleep_for(200ms);
+    if (slot_ran_out_lately()) seen_ = merged(std::move(seen_), {.oom_kills = 1, .limit_kills = 1});
+  }
+  return store_.note(record_.id, seen_);
+}
+
+}  // namespace slotwarden::slot
