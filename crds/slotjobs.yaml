@@ -196,6 +196,11 @@ spec:
                 enum: [Idle, Running, Held, Completed, Failed]
               observedGeneration: {type: integer, description: The generation of the spec that this describes.}
               observedRelease: {type: string, description: The last release annotation that was acted on.}
+              afterCompleted:
+                description: The jobs in spec.after that have completed. They may be deleted since.
+                type: array
+                maxItems: 1000
+                items: {type: string}
               idle: {type: integer, description: Tasks that wait for a slot.}
               running: {type: integer, description: Tasks that have a slot.}
               held: {type: integer, description: Tasks that wait for a person.}
@@ -217,6 +222,7 @@ spec:
                     subcode: {type: integer, description: HTCondor's HoldReasonSubCode.}
                     message: {type: string, description: 'What happened to the latest of them, and the remedy.'}
                     limit: {type: string, description: What they ran into. Raising it releases them.}
+                    policy: {type: string, description: 'The SlotPolicy that set the limit, if one did.'}
               failures:
                 description: The failed tasks, by exit code.
                 type: array

@@ -20,6 +20,7 @@ static void from_json(const nlohmann::json& json, Hold& hold) {
   read(json, "subcode", hold.subcode);
   read(json, "message", hold.message);
   read(json, "limit", hold.limit);
+  read(json, "policy", hold.policy);
 }
 
 static void to_json(nlohmann::json& json, const Hold& hold) {
@@ -29,6 +30,7 @@ static void to_json(nlohmann::json& json, const Hold& hold) {
   put(json, "subcode", hold.subcode);
   put(json, "message", hold.message);
   put_if_any(json, "limit", hold.limit);
+  put_if_any(json, "policy", hold.policy);
 }
 
 static void from_json(const nlohmann::json& json, Failure& failure) {
@@ -119,6 +121,7 @@ void from_json(const nlohmann::json& json, JobStatus& status) {
   if (phase != kPhaseNames.end()) status.phase = static_cast<JobPhase>(phase - kPhaseNames.begin());
   read(json, "observedGeneration", status.observed_generation);
   read(json, "observedRelease", status.observed_release);
+  read(json, "afterCompleted", status.after_completed);
   read(json, "idle", status.idle);
   read(json, "running", status.running);
   read(json, "held", status.held);
@@ -142,6 +145,7 @@ void to_json(nlohmann::json& json, const JobStatus& status) {
   put(json, "phase", to_string(status.phase));
   put(json, "observedGeneration", status.observed_generation);
   put_if_any(json, "observedRelease", status.observed_release);
+  put_if_any(json, "afterCompleted", status.after_completed);
   put(json, "idle", status.idle);
   put(json, "running", status.running);
   put(json, "held", status.held);

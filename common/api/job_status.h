@@ -24,6 +24,7 @@ struct Hold {
   std::string message;
   // What they ran into: a quantity, a duration, a count, or a template's digest. Raising it releases them.
   std::string limit;
+  std::string policy;  // The SlotPolicy that set the limit, if one did.
 
   bool operator==(const Hold&) const = default;
 };
@@ -86,6 +87,7 @@ struct JobStatus {
   JobPhase phase = JobPhase::kIdle;
   int64_t observed_generation = 0;  // 0 until the operator has seen the job.
   std::string observed_release;
+  std::vector<std::string> after_completed;  // Remembered, because those jobs may be deleted.
   int32_t idle = 0;
   int32_t running = 0;
   int32_t held = 0;

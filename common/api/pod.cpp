@@ -127,6 +127,7 @@ std::optional<TaskPod> read_task(const nlohmann::json& json) {
   read(annotations, names::kNodeAnnotation, task.matched_node);
   read(annotations, names::kSlotAnnotation, task.fixed_slot);
   read(annotations, names::kStopAnnotation, task.stop);
+  read(annotations, names::kTemplateAnnotation, task.template_digest);
   read_task_status(field(json, "spec"), field(json, "status"), task);
   return task;
 }

@@ -36,6 +36,7 @@ struct TaskPod {
   std::string matched_node;
   std::string fixed_slot;
   std::string stop;  // The stop annotation.
+  std::string template_digest;
   std::vector<ContainerStatus> containers;
   std::string reason;  // kubelet's, for the whole pod: "Evicted", "OutOfmemory".
   std::string message;
