@@ -1,0 +1,61 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "common/api/node.h"
+#include "common/api/slot_policy.h"
+#include "common/kube/cache.h"
+#include "common/metrics/endpoint.h"
+#include "shim/agent/hook_monitor.h"
+#include "shim/agent/publisher.h"
+#include "shim/agent/warden.h"
+
+namespace slotwarden::agent {
+
+struct Options {
+  std::string node;
+  std::string kubeconfig;  // Empty: where kubectl would look, then the pod's service account.
+  std::string listen = ":8080";
+  Duration heartbeat = std::chrono::seconds(40);
+  Duration eviction_grace = std::chrono::seconds(30);
+  install::Options install;
+};
+
+// The daemon on each node. It joins the Warden, which protects the node whatever else is down, to the API
+// server (the policy in, the report out) and to containerd (the hook).
+class Agent {
+ public:
+  // Throws if it cannot reach the node's cgroups or state folder, or cannot listen.
+  Agent(runtime::Loop& loop, const Options& options);
+
+  // Once the loop has stopped: tells the operator, within a few seconds or not at all, to send no more tasks.
+  void sign_off();
+
+ private:
+  const Node* node() const { return nodes_.find("", options_.node); }
+  void follow_policy();
+  void adopt_policy(const slot::Policy& policy);
+  void on_hook_status(const install::Status& status);
+  void report();
+
+  runtime::Loop& loop_;
+  Options options_;
+  slot::MemorySources sources_;
+  slot::Store store_;
+  metrics::Registry registry_;
+  ReportStatus status_;
+  std::optional<slot::Policy> policy_;  // As it is in the store.
+  bool policy_pending_ = true;
+  bool signing_off_ = false;
+
+  Warden warden_;
+  kube::Client client_;
+  kube::Cache<Node> nodes_;
+  kube::Cache<SlotPolicy> policies_;
+  Publisher publisher_;
+  metrics::Endpoint endpoint_;
+  std::optional<HookMonitor> hook_;
+};
+
+}  // namespace slotwarden::agent

@@ -1,0 +1,39 @@
+#include "shim/agent/cadence.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <tuple>
+
+namespace slotwarden::agent {
+namespace {
+
+bool headroom_moved(Bytes before, Bytes after) {
+  const Bytes noise = std::max(kMiB * 32, std::min(before, after) / 20);
+  return std::abs((after - before).value) >= noise.value;
+}
+
+auto standing_of(const ReportStatus& status) {
+  return std::tie(status.hook_ready, status.hook_reason, status.hook_message, status.policy,
+                  status.pressure.high, status.memory.total, status.memory.reserve);
+}
+
+auto standing_of(const LiveSlot& slot) {
+  return std::tie(slot.ns, slot.pod, slot.limit, slot.ending, slot.drift);
+}
+
+}  // namespace
+
+bool change_matters(const ReportStatus& published, const ReportStatus& current) {
+  const bool same_slots =
+      std::equal(published.slots.begin(), published.slots.end(), current.slots.begin(), current.slots.end(),
+                 [](const LiveSlot& a, const LiveSlot& b) { return standing_of(a) == standing_of(b); });
+  return !same_slots || standing_of(published) != standing_of(current) ||
+         headroom_moved(published.memory.headroom, current.memory.headroom);
+}
+
+bool report_is_due(const ReportStatus& published, const ReportStatus& current, Duration age,
+                   Duration heartbeat) {
+  return age >= heartbeat || (age >= kLeastReportGap && change_matters(published, current));
+}
+
+}  // namespace slotwarden::agent

@@ -1,0 +1,84 @@
+#include "shim/agent/hook_monitor.h"
+
+#include <algorithm>
+#include <condition_variable>
+#include <mutex>
+
+#include "common/base/error.h"
+#include "shim/install/host.h"
+
+namespace slotwarden::agent {
+namespace {
+
+constexpr std::chrono::seconds kCheckInterval{5};
+constexpr std::chrono::minutes kExerciseInterval{1};
+constexpr Duration kFirstInstallPause = std::chrono::seconds(30);
+constexpr Duration kLongestInstallPause = std::chrono::minutes(10);
+
+std::optional<install::Status> exercise_hook(const install::Options& options,
+                                             const cgroup::Hierarchy& hierarchy) {
+  try {
+    if (const auto missing = cgroup::missing_controllers(hierarchy); !missing.empty()) {
+      return install::Status{
+          .reason = "ControllerMissing",
+          .message =
+              fmt::format("the {} cgroup controller is missing; enable it in the kernel's command line",
+                          missing.front())};
+    }
+    install::Host(options.host_root)
+        .run(options.directory + "/bin/slotwarden-hook", {"slotwarden-hook", "selftest"});
+    return std::nullopt;
+  } catch (const std::exception& error) {
+    return install::Status{.reason = "HookBroken",
+                           .message = fmt::format("the hook's self-test did not pass: {}", error.what())};
+  }
+}
+
+}  // namespace
+
+HookSteps real_hook_steps(const install::Options& options, const cgroup::Hierarchy& hierarchy) {
+  return {.install = [=] { return install::install(options); },
+          .check = [=] { return install::check(options); },
+          .exercise = [=] { return exercise_hook(options, hierarchy); }};
+}
+
+install::Status HookUpkeep::step(runtime::Clock::time_point now) {
+  const bool installing = install_at_ && now >= *install_at_;
+  install::Status status = installing ? steps_.install() : steps_.check();
+  if (installing) install_at_.reset();
+  // Why an install failed says more than the missing handler that every later check finds.
+  if (status.working || installing) install_fault_ = status.working ? std::nullopt : std::optional(status);
+  if (install_fault_) status = *install_fault_;
+
+  if (status.working && now >= exercise_at_) {
+    exercise_at_ = now + kExerciseInterval;
+    status = steps_.exercise().value_or(status);
+  }
+  if (status.working) {
+    install_at_.reset();
+    install_pause_ = {};
+    return status;
+  }
+  exercise_at_ = now;
+  if (!install_at_) {
+    install_pause_ = std::clamp(install_pause_ * 2, kFirstInstallPause, kLongestInstallPause);
+    install_at_ = now + install_pause_;
+  }
+  return status;
+}
+
+HookMonitor::HookMonitor(runtime::Loop& loop, HookSteps steps,
+                         std::function<void(const install::Status&)> told)
+    : inbox_(loop),
+      thread_([upkeep = HookUpkeep(std::move(steps)), told = std::move(told),
+               send = inbox_.sender()](const std::stop_token& stop) mutable {
+        std::mutex mutex;
+        std::unique_lock lock(mutex);
+        std::condition_variable_any sleeper;
+        while (!stop.stop_requested()) {
+          send([told, status = upkeep.step(runtime::Clock::now())] { told(status); });
+          sleeper.wait_for(lock, stop, kCheckInterval, [] { return false; });
+        }
+      }) {}
+
+}  // namespace slotwarden::agent

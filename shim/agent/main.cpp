@@ -1,0 +1,130 @@
+#include <sys/resource.h>
+
+#include <CLI/CLI.hpp>
+#include <cstdlib>
+
+#include "common/base/text.h"
+#include "shim/agent/agent.h"
+
+namespace slotwarden::agent {
+namespace {
+
+void add_duration(CLI::App& command, const std::string& flag, Duration& value, Duration least,
+                  const std::string& help) {
+  const auto store = [&value, flag, least](const std::string& text) {
+    try {
+      value = parse_duration(text);
+    } catch (const std::exception& error) {
+      throw CLI::ValidationError(flag, error.what());
+    }
+    if (value < least) throw CLI::ValidationError(flag, "must be at least " + to_string(least));
+  };
+  command.add_option_function<std::string>(flag, store, help)
+      ->type_name("DURATION")
+      ->default_str(to_string(value));
+}
+
+void add_install_flags(CLI::App& command, install::Options& options) {
+  using install::Restart;
+  const std::map<std::string, Restart> restarts{
+      {"auto", Restart::kAuto}, {"signal", Restart::kSignal}, {"never", Restart::kNever}};
+  command.add_option("--host-root", options.host_root, "Where this process sees the node's /");
+  command.add_option("--install-dir", options.directory, "The node's folder for the hook");
+  command.add_option("--hook", options.hook, "The hook program to copy to the node");
+  command.add_option("--containerd-socket", options.socket, "Default: that of this pod's own containerd");
+  command.add_option("--configure-containerd", options.configure,
+                     "false if the site adds the runtime handler itself");
+  command
+      .add_option_function<std::string>(
+          "--restart", [&options, restarts](const std::string& name) { options.restart = restarts.at(name); },
+          "How containerd is restarted after a change")
+      ->check(CLI::IsMember(restarts))
+      ->default_str("auto");
+  command
+      .add_option_function<int>(
+          "--restart-timeout",
+          [&options](int seconds) { options.restart_timeout = std::chrono::seconds(seconds); },
+          "Seconds that containerd may take to return before a change is undone")
+      ->check(CLI::Range(1, 3600))
+      ->default_str(std::to_string(options.restart_timeout.count()));
+}
+
+void add_run_flags(CLI::App& command, Options& options) {
+  command.add_option("--node", options.node, "This node's name")->envname("NODE_NAME")->required();
+  command.add_option("--kubeconfig", options.kubeconfig, "Default: the pod's service account");
+  command.add_option("--listen", options.listen, "Address of /healthz, /readyz and /metrics");
+  add_duration(command, "--heartbeat", options.heartbeat, std::chrono::seconds(1),
+               "How often a steady node reports");
+  add_duration(command, "--eviction-grace", options.eviction_grace, Duration(0),
+               "The longest time between SIGTERM and SIGKILL");
+  command
+      .add_option_function<std::string>(
+          "--log-level", [](const std::string& name) { runtime::set_log_level(name); },
+          "debug, info, warning, error or off")
+      ->default_str("info");
+  add_install_flags(command, options.install);
+}
+
+// Each watched container takes about twenty descriptors.
+void raise_descriptor_limit() {
+  rlimit files{};
+  if (::getrlimit(RLIMIT_NOFILE, &files) != 0) return;
+  files.rlim_cur = files.rlim_max;
+  ::setrlimit(RLIMIT_NOFILE, &files);
+}
+
+void run(const Options& options) {
+  raise_descriptor_limit();
+  runtime::Loop loop;
+  loop.stop_on_signals();
+  Agent agent(loop, options);
+  loop.run();
+  agent.sign_off();
+}
+
+void pause_until_signalled() {
+  runtime::Loop loop;
+  loop.stop_on_signals();
+  loop.run();
+}
+
+int run_command(int argc, char** argv) {
+  CLI::App app("Slotwarden's daemon on each node", "slotwarden-agent");
+  app.set_version_flag("--version", std::string(version()));
+  app.option_defaults()->always_capture_default();
+  app.require_subcommand(1);
+  Options options;
+  CLI::App& running = *app.add_subcommand("run", "Install the hook, report capacity and protect the node");
+  add_run_flags(running, options);
+  CLI::App& removing = *app.add_subcommand("uninstall", "Restore containerd and remove the hook");
+  add_install_flags(removing, options.install);
+  CLI::App& installing = *app.add_subcommand("install", "Install the hook once, and say how that went");
+  add_install_flags(installing, options.install);
+  app.add_subcommand("pause", "Do nothing until SIGTERM");
+  CLI11_PARSE(app, argc, argv);
+
+  if (running.parsed()) {
+    run(options);
+  } else if (installing.parsed()) {
+    const install::Status status = install::install(options.install);
+    fmt::print("{}: {}\n", status.reason, printable(status.message));
+    if (!status.working) return EXIT_FAILURE;
+  } else if (removing.parsed()) {
+    fmt::print("{}\n", printable(install::uninstall(options.install)));
+  } else {
+    pause_until_signalled();
+  }
+  return EXIT_SUCCESS;
+}
+
+}  // namespace
+}  // namespace slotwarden::agent
+
+int main(int argc, char** argv) {
+  try {
+    return slotwarden::agent::run_command(argc, argv);
+  } catch (const std::exception& error) {
+    slotwarden::runtime::log_error("cannot continue", {{"error", error.what()}});
+    return EXIT_FAILURE;
+  }
+}

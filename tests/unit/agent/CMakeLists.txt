@@ -1,0 +1,1 @@
+slotwarden_tests(agent_test unit agent)

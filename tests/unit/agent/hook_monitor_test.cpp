@@ -1,0 +1,84 @@
+#include "shim/agent/hook_monitor.h"
+
+#include <gmock/gmock.h>
+
+namespace slotwarden::agent {
+namespace {
+
+using testing::ElementsAre;
+
+const install::Status kInstalled{.working = true, .reason = "Installed"};
+
+class Upkeep : public testing::Test {
+ protected:
+  // Steps every 5 s up to `second`, and returns the last reason.
+  std::string run_to(int second) {
+    std::string reason;
+    for (; now <= second; now += 5) {
+      reason = upkeep.step(runtime::Clock::time_point(std::chrono::seconds(now))).reason;
+    }
+    return reason;
+  }
+
+  int now = 0;
+  install::Status after_install = kInstalled;
+  install::Status found = kInstalled;
+  std::optional<install::Status> fault;
+  std::vector<int> installs;
+  std::vector<int> exercises;
+  HookUpkeep upkeep{{.install =
+                         [this] {
+                           installs.push_back(now);
+                           if (after_install.working) found = kInstalled;
+                           return after_install;
+                         },
+                     .check = [this] { return found; },
+                     .exercise =
+                         [this] {
+                           exercises.push_back(now);
+                           return fault;
+                         }}};
+};
+
+TEST_F(Upkeep, AHealthyHookIsInstalledOnceAndRunEveryMinute) {
+  EXPECT_EQ(run_to(130), "Installed");
+  EXPECT_THAT(installs, ElementsAre(0));
+  EXPECT_THAT(exercises, ElementsAre(0, 60, 120));
+}
+
+TEST_F(Upkeep, ARemovedHookIsReportedAndThenPutBack) {
+  run_to(5);
+  found = {.reason = "HookMissing"};
+  EXPECT_EQ(run_to(35), "HookMissing");
+  EXPECT_EQ(run_to(40), "Installed");
+  EXPECT_THAT(installs, ElementsAre(0, 40));
+  EXPECT_THAT(exercises, ElementsAre(0, 40));
+}
+
+TEST_F(Upkeep, ARestartOfContainerdCausesNoInstall) {
+  run_to(5);
+  found = {.reason = "RuntimeDown"};
+  EXPECT_EQ(run_to(15), "RuntimeDown");
+  found = kInstalled;
+  EXPECT_EQ(run_to(100), "Installed");
+  EXPECT_THAT(installs, ElementsAre(0));
+}
+
+TEST_F(Upkeep, AFailingInstallKeepsItsReasonAndIsTriedEverMoreRarely) {
+  after_install = {.reason = "RolledBack"};
+  found = {.reason = "HandlerMissing"};
+  EXPECT_EQ(run_to(2200), "RolledBack");
+  EXPECT_THAT(installs, ElementsAre(0, 30, 90, 210, 450, 930, 1530, 2130));
+  found = kInstalled;
+  EXPECT_EQ(run_to(2205), "Installed");
+}
+
+TEST_F(Upkeep, AHookThatIsInPlaceAndDoesNotRunIsNeverCalledWorking) {
+  fault = {.reason = "HookBroken"};
+  for (int second = 0; second <= 100; second += 5) EXPECT_EQ(run_to(second), "HookBroken") << second;
+  fault.reset();
+  EXPECT_EQ(run_to(105), "Installed");
+}
+
+}  // namespace
+}  // namespace slotwarden::agent

@@ -1,0 +1,85 @@
+#include "shim/agent/pressure.h"
+
+#include <gmock/gmock.h>
+
+namespace slotwarden::agent {
+namespace {
+
+class Pressure : public testing::Test {
+ protected:
+  // What happens in each second.
+  struct Rates {
+    double stall = 0;
+    int64_t reclaimed_for_node = 0;
+    int64_t reclaimed_within_limits = 0;
+    Bytes swapped;
+  };
+
+  void pass(int seconds, Rates rates) {
+    for (; seconds > 0; --seconds) {
+      now += std::chrono::seconds(1);
+      vitals.memory_stall = rates.stall;
+      vitals.reclaimed_for_node += rates.reclaimed_for_node;
+      vitals.reclaimed += rates.reclaimed_for_node + rates.reclaimed_within_limits;
+      vitals.swapped += rates.swapped;
+      gauge.add(now, vitals);
+    }
+  }
+
+  runtime::Clock::time_point now;
+  Vitals vitals{.cpu_stall = 99, .reclaimed = 5000, .reclaimed_for_node = 5000, .swapped = kGiB * 4};
+  PressureGauge gauge;
+};
+
+TEST_F(Pressure, ABusyProcessorIsReportedAndClosesNothing) {
+  pass(5, {});
+  EXPECT_EQ(gauge.pressure().cpu, 99);
+  EXPECT_FALSE(gauge.pressure().high);
+}
+
+TEST_F(Pressure, AThrashingNodeClosesUntilItHasCalmedWell) {
+  pass(5, {.stall = 20, .reclaimed_for_node = 1000});
+  EXPECT_FALSE(gauge.pressure().high);
+  pass(1, {.stall = 45, .reclaimed_for_node = 1000});
+  EXPECT_TRUE(gauge.pressure().high);
+  EXPECT_THAT(gauge.pressure().message, testing::HasSubstr("45%"));
+  pass(5, {.stall = 20, .reclaimed_for_node = 1000});
+  EXPECT_TRUE(gauge.pressure().high);
+  pass(1, {.stall = 10, .reclaimed_for_node = 1000});
+  EXPECT_EQ(gauge.pressure(), (NodePressure{.memory = 10, .cpu = 99}));
+}
+
+TEST_F(Pressure, ATaskThrashingWithinItsLimitClosesNothing) {
+  pass(20, {.stall = 90, .reclaimed_within_limits = 50000});
+  EXPECT_FALSE(gauge.pressure().high);
+}
+
+TEST_F(Pressure, NorDoesItOnANodeThatIsRecyclingSomePageCache) {
+  pass(20, {.stall = 90, .reclaimed_for_node = 2000, .reclaimed_within_limits = 50000});
+  EXPECT_FALSE(gauge.pressure().high);
+}
+
+TEST_F(Pressure, AShortageThatIsOverIsNotHeldAgainstTheNode) {
+  pass(5, {.stall = 90, .reclaimed_for_node = 1000});
+  pass(11, {.stall = 90});
+  EXPECT_FALSE(gauge.pressure().high);
+}
+
+TEST_F(Pressure, WhatAShortageSwapsOutIsADebtForAMinute) {
+  pass(2, {});
+  EXPECT_EQ(gauge.swap_debt(), Bytes{});
+  pass(10, {.reclaimed_for_node = 1000, .swapped = kMiB * 10});
+  EXPECT_EQ(gauge.swap_debt(), kMiB * 100);
+  pass(3, {.swapped = kMiB * -10});
+  EXPECT_EQ(gauge.swap_debt(), kMiB * 70);
+  pass(60, {});
+  EXPECT_EQ(gauge.swap_debt(), Bytes{});
+}
+
+TEST_F(Pressure, WhatATaskSwapsWithinItsLimitIsNoDebt) {
+  pass(10, {.reclaimed_within_limits = 1000, .swapped = kMiB * 10});
+  EXPECT_EQ(gauge.swap_debt(), Bytes{});
+}
+
+}  // namespace
+}  // namespace slotwarden::agent
