@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "common/base/error.h"
+
+namespace slotwarden::cli {
+
+class Session;
+
+// Exit statuses. An Error that leaves a command is printed and gives kFailure.
+enum Exit : int { kSuccess = 0, kFailure = 1, kBadUsage = 2, kJobFailed = 3, kJobHeld = 4, kTimedOut = 5 };
+
+// Arguments that make no sense, alone or together. It gives kBadUsage.
+class UsageError : public Error {
+ public:
+  using Error::Error;
+};
+
+// What the shell offers for an argument's value.
+enum class Offer { kNothing, kFiles, kJobs, kNodes, kGroups, kNamespaces, kContexts };
+
+struct Argument {
+  std::string names;  // "-f,--follow" for a flag, "JOB" for a positional
+  std::string help;
+  std::variant<bool*, std::string*, std::optional<int64_t>*, std::vector<std::string>*> value;
+  std::string placeholder;  // for a flag's value in the help, such as "FILE"
+  bool required = false;
+  Offer offer = Offer::kNothing;
+  std::vector<std::string> choices;  // if not empty, the only values allowed
+};
+
+// A subcommand, described without the flag parser. `run` owns the storage that `arguments` point into.
+struct Command {
+  std::string name;
+  std::string summary;   // one line of at most 60 characters
+  std::string examples;  // shown below the help, as written
+  std::vector<Argument> arguments;
+  std::vector<std::string> formats;   // what -o accepts, of "json", "yaml" and "wide"; empty: no -o
+  bool all_namespaces = false;        // it takes -A
+  bool takes_trailing_words = false;  // after "--"
+  std::function<Exit(Session&)> run;
+};
+
+// One in each file of the same name.
+Command run_command();
+Command queue_command();
+Command wait_command();
+Command logs_command();
+Command hold_command();
+Command release_command();
+Command nodes_command();
+Command quota_command();
+Command usage_command();
+Command doctor_command();
+
+// In the order of the help.
+std::vector<Command> all_commands();
+
+}  // namespace slotwarden::cli

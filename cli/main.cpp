@@ -1,0 +1,137 @@
+#include <CLI/CLI.hpp>
+#include <charconv>
+
+#include "cli/command.h"
+#include "cli/complete.h"
+#include "cli/output.h"
+#include "cli/session.h"
+#include "common/base/text.h"
+#include "common/runtime/log.h"
+
+namespace slotwarden::cli {
+namespace {
+
+// CLI11's own layout spends the first 40 columns on types and constraints.
+class HelpLayout final : public CLI::Formatter {
+ public:
+  HelpLayout() {
+    column_width(28);
+    label("Positionals", "Arguments");
+    label("SUBCOMMAND", "COMMAND");
+  }
+  std::string make_option_opts(const CLI::Option* option) const override {
+    return option->get_option_text().empty() ? "" : " " + option->get_option_text();
+  }
+  std::string make_option_desc(const CLI::Option* option) const override {
+    return joined(wrapped(option->get_description() + (option->get_required() ? " (required)" : ""), 52),
+                  "\n");
+  }
+  std::string make_subcommand(const CLI::App* command) const override {
+    return fmt::format("  {:<10}{}\n", command->get_name(), command->get_description());
+  }
+};
+
+CLI::Option* bind(CLI::App& app, const Argument& argument, bool* value) {
+  return app.add_flag(argument.names, *value, argument.help);
+}
+
+CLI::Option* bind(CLI::App& app, const Argument& argument, std::string* value) {
+  return app.add_option(argument.names, *value, argument.help)->take_last();
+}
+
+CLI::Option* bind(CLI::App& app, const Argument& argument, std::vector<std::string>* values) {
+  // Where CLI11 takes several words for a flag, it also splits "[a,b]", which suits only file names.
+  return app.add_option(argument.names, *values, argument.help)
+      ->allow_extra_args(argument.offer == Offer::kFiles);
+}
+
+// Always decimal: to CLI11, task 010 is task 8.
+CLI::Option* bind(CLI::App& app, const Argument& argument, std::optional<int64_t>* value) {
+  auto store = [value, names = argument.names](const std::string& text) {
+    const char* end = text.data() + text.size();
+    auto parsed = std::from_chars(text.data(), end, value->emplace());
+    if (parsed.ec != std::errc() || parsed.ptr != end) {
+      throw CLI::ValidationError(names, fmt::format("\"{}\" is not a whole number", text));
+    }
+  };
+  return app.add_option_function<std::string>(argument.names, store, argument.help);
+}
+
+void declare(CLI::App& app, const std::vector<Argument>& arguments, const std::string& group) {
+  for (const Argument& argument : arguments) {
+    CLI::Option* option =
+        std::visit([&](auto* value) { return cli::bind(app, argument, value); }, argument.value);
+    option->required(argument.required)->option_text(argument.placeholder)->group(group);
+    if (!argument.choices.empty()) option->check(CLI::IsMember(argument.choices));
+  }
+}
+
+Exit bad_usage(const CLI::App& app, std::string_view problem) {
+  auto chosen = app.get_subcommands();
+  note(problem, "error: ");
+  note(fmt::format("See kubectl slot {}--help.", chosen.empty() ? "" : chosen.front()->get_name() + " "));
+  return kBadUsage;
+}
+
+Exit dispatch(std::vector<std::string> words) {
+  SessionOptions options;
+  // What follows "--" is a task's command, which the flag parser must not interpret.
+  if (auto dashes = std::ranges::find(words, "--"); dashes != words.end()) {
+    options.trailing_words.assign(dashes + 1, words.end());
+    words.erase(dashes, words.end());
+  }
+
+  CLI::App app("Submit, follow and check Slotwarden batch jobs.", "kubectl slot");
+  app.formatter(std::make_shared<HelpLayout>());
+  app.set_help_flag("-h,--help", "Show this help");
+  app.set_version_flag("--version", std::string(version()), "Show the version");
+  app.require_subcommand(0, 1);
+  declare(app, connection_arguments(options), "Cluster options");
+  std::vector<Command> commands = all_commands();
+  for (const Command& command : commands) {
+    CLI::App* parser = app.add_subcommand(command.name, command.summary)->group("Commands");
+    if (!command.examples.empty()) parser->footer("Examples:\n" + command.examples);
+    declare(*parser, arguments_of(command, options), "Options");
+    declare(*parser, connection_arguments(options), "Cluster options");
+  }
+
+  try {
+    std::ranges::reverse(words);
+    app.parse(words);
+  } catch (const CLI::Success& help) {
+    app.exit(help);
+    return kSuccess;
+  } catch (const CLI::ParseError& error) {
+    return bad_usage(app, error.what());
+  }
+  for (const Command& command : commands) {
+    if (!app.got_subcommand(command.name)) continue;
+    if (!options.trailing_words.empty() && !command.takes_trailing_words) {
+      return bad_usage(app, "this command takes nothing after --");
+    }
+    Session session(options);
+    try {
+      return command.run(session);
+    } catch (const UsageError& error) {
+      return bad_usage(app, error.what());
+    }
+  }
+  write_out(app.help());
+  return kSuccess;
+}
+
+}  // namespace
+}  // namespace slotwarden::cli
+
+int main(int argc, char** argv) {
+  namespace cli = slotwarden::cli;
+  try {
+    slotwarden::runtime::set_log_level("off");
+    std::vector<std::string> words(argv + 1, argv + argc);
+    if (std::string_view(argv[0]).ends_with("kubectl_complete-slot")) return cli::complete(words);
+    return cli::dispatch(std::move(words));
+  } catch (const std::exception& error) {
+    cli::note(error.what(), "error: ");
+    return cli::kFailure;
+  }
+}
