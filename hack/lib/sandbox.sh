@@ -10,9 +10,6 @@ source "$ROOT/hack/lib/cgroups.sh"
 # Each checkout has its own, so each can have a cluster.
 STATES=${SLOTWARDEN_STATE:-$CACHE/state/$(digest "$ROOT")}
 
-# In the guest, systemd runs containerd as it would on a real node, and the guest itself is the sandbox.
-runs_in_place() { [[ ${SLOTWARDEN_GUEST:-} && -d /run/systemd/system && $STATE == */cluster ]]; }
-
 require_namespaces() {
   require_root "making namespaces and cgroups"
   unshare --mount --net --cgroup true 2>/dev/null || die "root may not make namespaces here; a container must be privileged"
@@ -33,9 +30,7 @@ start_sandbox() {
   echo "$1" >"$STATE/kind"
   echo "$2" >"$STATE/memory"
   write_environment "$1" >"$STATE/environment"
-  if runs_in_place; then
-    launch=("$ROOT/hack/node/init" in-place)
-  elif unified_cgroups && [[ -d /run/systemd/system ]]; then
+  if unified_cgroups && [[ -d /run/systemd/system ]]; then
     launch=(systemd-run --quiet --collect --scope --property Delegate=yes "${launch[@]}")
   fi
   STATE=$STATE setsid --fork "${launch[@]}" </dev/null &>"$STATE/logs/init.log"
@@ -53,26 +48,32 @@ write_environment() {
 
 sandbox_is_running() {
   [[ -e $STATE/started ]] || return 1
-  runs_in_place || grep -qsx "$(<"$STATE/pid")" "$(head -n 1 "$STATE/cgroups")/node/host/cgroup.procs"
+  grep -qsx "$(<"$STATE/pid")" "$(head -n 1 "$STATE/cgroups")/node/host/cgroup.procs"
 }
 
 # exec_in_sandbox CMD...: replaces this shell.
 exec_in_sandbox() {
-  local environment enter=()
+  local environment
   mapfile -t environment <"$STATE/environment"
-  if ! runs_in_place; then
-    join_cgroups node/host
-    enter=(nsenter --target "$(<"$STATE/pid")" --mount --net --pid --uts --ipc --cgroup)
-  fi
-  exec "${enter[@]}" env --chdir "$PWD" "${environment[@]}" "PATH=$TOOL_PATH:$PATH" "$@"
+  join_cgroups node/host
+  exec nsenter --target "$(<"$STATE/pid")" --mount --net --pid --uts --ipc --cgroup \
+    env --chdir "$PWD" "${environment[@]}" "PATH=$TOOL_PATH:$PATH" "$@"
 }
 
 in_sandbox() (exec_in_sandbox "$@")
 
 remove_sandbox() {
   [[ -d $STATE ]] || return 0
-  ! runs_in_place || die "this cluster is the guest itself, and ends with it"
   [[ ! -e $STATE/cgroups ]] || wait_until 60 "the sandbox's processes to end" remove_cgroups
   rm -rf --one-file-system "$STATE"
   rmdir "$STATES" 2>/dev/null || true
+}
+
+# start_temporary_sandbox KIND MEMORY_BYTES: one that ends with this script.
+start_temporary_sandbox() {
+  STATE=$STATES/sandbox.$$
+  trap remove_sandbox EXIT
+  trap 'exit 130' INT TERM HUP
+  remove_sandbox
+  start_sandbox "$@"
 }

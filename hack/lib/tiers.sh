@@ -76,7 +76,7 @@ has_no_files() { ! find "$1" -type f -exec tail -v -n +1 {} + | grep ''; }
 tier_fuzz() {
   local source name
   install_packages clang-19 libclang-rt-19-dev
-  use_instrumented_build fuzz fuzzer-no-link,address,undefined -DCMAKE_CXX_COMPILER=clang++-19
+  use_instrumented_build fuzz fuzzer-no-link,address,undefined -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_CXX_FLAGS="-O1 -w"
   build "$BUILD" fuzzers
   for source in "$ROOT"/tests/fuzz/*.cpp; do
     name=$(basename "$source" .cpp)

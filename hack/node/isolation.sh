@@ -1,9 +1,6 @@
 # shellcheck shell=bash
 # What keeps the node's files, kernel settings, network and cgroups apart from the machine's.
 
-NODE_ADDRESS=10.200.0.1
-API_SERVICE_ADDRESS=10.96.0.1
-
 # cover FOLDER: puts an empty folder on disk in its place. The checkout and the cache stay visible if they are beneath it.
 cover() {
   local kept

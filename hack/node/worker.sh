@@ -1,15 +1,14 @@
 # shellcheck shell=bash
 # containerd and kubelet.
 
+# start_worker cgroupfs|systemd: with that cgroup driver. With systemd, containerd is a unit, as on a real node.
 start_worker() {
-  local driver=cgroupfs
-  if runs_in_place; then driver=systemd; fi
   mkdir -p /etc/containerd /etc/cni/net.d
   network_config >/etc/cni/net.d/10-bridge.conflist
-  containerd_config $driver >/etc/containerd/config.toml
-  kubelet_config $driver >/etc/kubernetes/kubelet.yaml
+  containerd_config "$1" >/etc/containerd/config.toml
+  kubelet_config "$1" >/etc/kubernetes/kubelet.yaml
 
-  if runs_in_place; then
+  if [[ $1 == systemd ]]; then
     containerd_unit >/etc/systemd/system/containerd.service
     systemctl start containerd
   else
@@ -25,7 +24,7 @@ network_config() {
   cat <<EOT
 {"cniVersion": "1.0.0", "name": "pods", "plugins": [{
   "type": "bridge", "bridge": "cni0", "isGateway": true,
-  "ipam": {"type": "host-local", "subnet": "10.244.0.0/16", "routes": [{"dst": "0.0.0.0/0"}]}
+  "ipam": {"type": "host-local", "subnet": "$POD_NETWORK", "routes": [{"dst": "0.0.0.0/0"}]}
 }]}
 EOT
 }
