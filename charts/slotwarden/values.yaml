@@ -9,7 +9,7 @@ image:
   # Names of Secrets in the release's namespace.
   pullSecrets: []
 
-# debug, info, warn or error.
+# debug, info, warning or error.
 logLevel: info
 
 operator:

@@ -1,8 +1,10 @@
 #include "shim/install/install.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 
 #include <filesystem>
+#include <thread>
 
 #include "common/base/fd.h"
 #include "common/base/files.h"
@@ -38,14 +40,20 @@ struct Layout {
   std::string rolled_back;  // A fingerprint of the change that failed, then the message.
 };
 
-// Held until the process exits.
-void take_install_lock(const Host& host) {
+// Held until the process exits. An agent that is stopping may first have a restart and a rollback to finish.
+void take_install_lock(const Host& host, const Options& options) {
   static Fd held;
   const std::string path = host.locate("/run/slotwarden-install.lock");
+  held = Fd();
   held = Fd(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
-  struct flock whole{.l_type = F_WRLCK};
-  if (!held || TEMP_FAILURE_RETRY(::fcntl(held.get(), F_SETLKW, &whole)) != 0)
-    throw system_error("lock", path);
+  if (!held) throw system_error("open", path);
+  const auto deadline = std::chrono::steady_clock::now() + 2 * options.restart_timeout;
+  while (::flock(held.get(), LOCK_EX | LOCK_NB) != 0) {
+    if (errno != EWOULDBLOCK) throw system_error("lock", path);
+    if (std::chrono::steady_clock::now() > deadline)
+      throw Error("another agent runs on this node; stop it first");
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  }
 }
 
 void put(const Host& host, const std::string& path, const std::optional<std::string>& content) {
@@ -106,7 +114,7 @@ Status examine(const Host& host, const Options& options, const Containerd& conta
 Status carry_out_install(const Host& host, const Options& options) {
   const Layout layout(options.directory);
   find_containerd(host, options.socket);  // An unknown runtime does not even get the lock file.
-  take_install_lock(host);
+  take_install_lock(host, options);
   Containerd containerd = find_containerd(host, options.socket);
   const Configuration configuration(host, containerd);
   const std::string spec = base_spec_from(configuration.default_spec(), layout.hook);
@@ -182,7 +190,7 @@ Status check(const Options& options) {
 std::string uninstall(const Options& options) {
   const Host host(options.host_root);
   const Layout layout(options.directory);
-  take_install_lock(host);
+  take_install_lock(host, options);
   Containerd containerd;
   try {
     containerd = find_containerd(host, options.socket);

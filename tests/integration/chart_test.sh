@@ -1,0 +1,38 @@
+# shellcheck shell=bash
+# The chart as text. tests/e2e installs it.
+
+render() { helm template slotwarden charts/slotwarden --namespace slotwarden --kube-version 1.34.0 "$@" 2>"$TMP/helm.log"; }
+
+test_the_chart_passes_lint_with_everything_on_and_has_the_projects_version() {
+  helm lint --strict --kube-version 1.34.0 charts/slotwarden \
+    --set monitoring.podMonitor.enabled=true,monitoring.alerts.enabled=true,monitoring.dashboard.enabled=true
+  assert_contains "$(helm show chart charts/slotwarden)" "appVersion: $(<VERSION)" "version: $(<VERSION)"
+  assert_contains "$(render)" "image: \"localhost/slotwarden:$(<VERSION)\""
+}
+
+test_the_schema_names_a_wrong_value() {
+  local setting name
+  for setting in operator.replica=1 operator.minRunTime=10 installer.restart=yes installer.directory=opt/x \
+    installer.directory=/run/slotwarden/x installer.configureContainerd=no image.digest=abc agent.maxUnavailable=0; do
+    assert_fails render --set "$setting"
+    name=${setting%=*}
+    assert_contains "$(<"$TMP/helm.log")" schema "${name#*.}"
+  done
+}
+
+test_values_reach_every_pod() {
+  local digest manifests
+  digest=sha256:$(printf %064d 0)
+  printf '\xef\xbb\xbfoperator:\r\n  maxStoppedTasks: 1000000\r\nimage:\r\n  pullSecrets: [key]' >"$TMP/values.yaml"
+  manifests=$(render --values "$TMP/values.yaml" --set "image.repository=example.org/sw,image.digest=$digest" \
+    --set installer.configureContainerd=false)
+  assert_contains "$manifests" --max-stopped-tasks=1000000
+  assert_eq "$(grep -o 'image: ".*' <<<"$manifests" | sort -u)" "image: \"example.org/sw@$digest\""
+  assert_eq "$(grep -c 'name: "key"' <<<"$manifests")" "$(grep -c '^ *nodeSelector: {"kub' <<<"$manifests")" "pods with the secret"
+  assert_eq "$(grep -c -e --configure-containerd=false <<<"$manifests")" 2
+}
+
+test_the_pool_can_be_closed_to_ordinary_users() {
+  assert_contains "$(render)" system:authenticated aggregate-to-edit
+  assert_lacks "$(render --set-json 'rbac.poolReaders=[]' --set rbac.aggregate=false)" system:authenticated aggregate-to-
+}
