@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 #include <cstdlib>
+#include <fstream>
 
 #include "common/base/text.h"
 #include "shim/agent/agent.h"
@@ -98,6 +99,8 @@ int run_command(int argc, char** argv) {
   add_run_flags(running, options);
   CLI::App& removing = *app.add_subcommand("uninstall", "Restore containerd and remove the hook");
   add_install_flags(removing, options.install);
+  std::string outcome_file;
+  removing.add_option("--outcome-file", outcome_file, "Also write what was done to this file");
   CLI::App& installing = *app.add_subcommand("install", "Install the hook once, and say how that went");
   add_install_flags(installing, options.install);
   app.add_subcommand("pause", "Do nothing until SIGTERM");
@@ -110,7 +113,9 @@ int run_command(int argc, char** argv) {
     fmt::print("{}: {}\n", status.reason, printable(status.message));
     if (!status.working) return EXIT_FAILURE;
   } else if (removing.parsed()) {
-    fmt::print("{}\n", printable(install::uninstall(options.install)));
+    const std::string outcome = printable(install::uninstall(options.install));
+    fmt::print("{}\n", outcome);
+    if (!outcome_file.empty()) std::ofstream(outcome_file) << outcome;
   } else {
     pause_until_signalled();
   }

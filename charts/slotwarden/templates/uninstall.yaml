@@ -24,6 +24,7 @@ spec:
           {{- include "slotwarden.image" $ | nindent 10 }}
           command: [/usr/bin/slotwarden-agent, uninstall]
           args:
+            - --outcome-file=/dev/termination-log
             {{- include "slotwarden.installerArgs" $ | nindent 12 }}
           resources: {{ toJson .Values.agent.resources }}
           terminationMessagePolicy: FallbackToLogsOnError

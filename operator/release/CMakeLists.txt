@@ -1,0 +1,1 @@
+slotwarden_library(release PUBLIC kube PRIVATE api)

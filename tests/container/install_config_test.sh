@@ -1,0 +1,132 @@
+# shellcheck shell=bash
+# The installer on configurations as sites have them.
+
+# shellcheck source=tests/container/install_node.sh
+source "$ROOT/tests/container/install_node.sh"
+
+test_the_handler_copies_the_default_one_and_the_sites_lines_stay() {
+  chown 12:34 "$CONFIG"
+  chmod 640 "$CONFIG"
+  start_node
+  installer install
+  cmp --bytes "$(stat -c %s "$TMP/etc.before/config.toml")" "$CONFIG" "$TMP/etc.before/config.toml"
+  assert_eq "$(stat -c %u:%g:%a "$CONFIG")" 12:34:640
+  assert_contains "$(settings_of slotwarden)" 'pod_annotations=[example.org/*,slotwarden.dev/*]'
+  cmp "$TMP/hook" "$DIR/bin/slotwarden-hook"
+  assert_json "$(<"$DIR/base-spec.json")" "del(.hooks) == ($(ctr oci spec) | del(.process.rlimits))"
+  assert_json "$(<"$DIR/base-spec.json")" '[.hooks[][].args[1]] == ["createRuntime", "poststop"]'
+  round_trip SystemdCgroup=true BinaryName=/usr/local/sbin/runc
+}
+
+test_no_configuration_file() {
+  rm "$CONFIG"
+  start_node
+  round_trip
+}
+
+test_the_output_of_containerd_config_default() {
+  containerd config default >"$CONFIG"
+  start_node
+  round_trip
+}
+
+test_a_file_without_a_version_or_a_last_newline() {
+  printf '#disabled_plugins = ["cri"]' >"$CONFIG"
+  start_node
+  round_trip
+}
+
+test_a_file_with_crlf_behind_an_absolute_link_and_a_config_flag() {
+  site_config | sed 's/$/\r/' >"$ETC/réel config.toml"
+  ln -s '/etc/containerd/réel config.toml' "$ETC/link.toml"
+  echo 'exec containerd -c /etc/containerd/link.toml' >"$TMP/start"
+  start_node
+  installer install
+  grep -q runtimes.slotwarden "$ETC/réel config.toml"
+  cmp "$CONFIG" "$TMP/etc.before/config.toml"
+  installer uninstall
+  assert_restored
+}
+
+test_settings_in_an_import_survive() {
+  mkdir "$ETC/conf.d"
+  site_config >"$ETC/conf.d/10-site.toml"
+  printf 'version = 2\n[debug]\nlevel = "info"\n' >"$ETC/conf.d/20-debug.toml"
+  printf 'version = 2\nimports = ["/etc/containerd/conf.d/*"]\n' >"$CONFIG"
+  start_node
+  round_trip SystemdCgroup=true
+}
+
+test_the_handler_follows_a_drop_in_that_came_later() {
+  mkdir "$ETC/conf.d"
+  sed -i '/^version/a imports = ["/etc/containerd/conf.d/*.toml"]' "$CONFIG"
+  start_node
+  installer install
+  site_config | sed s/sbin/gpu/ | tee "$ETC/conf.d/gpu.toml" >"$TMP/etc.before/conf.d/gpu.toml"
+  restart_containerd
+  round_trip BinaryName=/usr/local/gpu/runc
+}
+
+test_the_default_handlers_own_base_spec_is_the_starting_point() {
+  ctr oci spec | jq '.hooks.poststop = [{path: "/bin/true"}]' >"$ETC/site.json"
+  sed -i '/runtime_type/a base_runtime_spec = "/etc/containerd/site.json"' "$CONFIG"
+  start_node
+  installer install
+  assert_json "$(<"$DIR/base-spec.json")" "[.hooks.poststop[].path] == [\"/bin/true\", \"$DIR/bin/slotwarden-hook\"]"
+}
+
+# k3s and RKE2 write config.toml from a template at each start. So does this script, in their place.
+test_a_generated_configuration_is_changed_through_its_template() {
+  local folder=$ETC/rancher/agent/etc/containerd
+  mkdir -p "$folder"
+  site_config | tee "$TMP/base" >"$folder/config.toml"
+  cat >"$TMP/start" <<EOT
+cd $folder
+if [[ -e config.toml.tmpl ]]; then
+  sed -e '/{{ template "base" . }}/ { r $TMP/base' -e 'd }' config.toml.tmpl
+else
+  cat $TMP/base
+fi >config.toml
+exec containerd -c $folder/config.toml
+EOT
+  start_node
+  installer install
+  assert_contains "$(<"$folder/config.toml.tmpl")" '{{ template "base" . }}' runtimes.slotwarden
+  assert_contains "$(installer install)" Installed
+  installer uninstall
+  assert_restored
+}
+
+test_uninstall_keeps_what_the_site_edited_meanwhile() {
+  start_node
+  installer install
+  sed -i -e 's/pause:3.9/pause:3.10/' -e '$a [debug]\nlevel = "warn"' "$CONFIG" "$TMP/etc.before/config.toml"
+  installer uninstall
+  assert_restored
+}
+
+test_uninstall_finds_the_handler_after_a_tool_dropped_the_comments() {
+  start_node
+  installer install
+  sed -i '/^#/d; /^$/d' "$CONFIG" "$TMP/etc.before/config.toml"
+  installer install
+  installer uninstall
+  assert_restored
+}
+
+test_a_site_that_manages_containerd_adds_the_lines_from_the_manual() {
+  local pid
+  start_node
+  pid=$(containerd_pid)
+  assert_fails installer install --configure-containerd=false
+  assert_contains "$OUTPUT" HandlerMissing "add it to /etc/containerd/config.toml"
+  diff -r "$TMP/etc.before" "$ETC"
+  assert_eq "$(containerd_pid)" "$pid"
+
+  # shellcheck disable=SC2016 # Markdown
+  sed -n '/^```toml/,/^```$/ { /^```/d; s|/opt/slotwarden|'"$DIR"'|; p }' docs/install.md >>"$CONFIG"
+  restart_containerd
+  installer install --configure-containerd=false
+  assert_contains "$(installer uninstall --configure-containerd=false)" "$DIR was kept"
+  restart_containerd
+}
