@@ -38,6 +38,7 @@ class RoomIndex {
 
   Handle insert(const Room& room);
   void erase(Handle handle);
+  const Room& at(Handle handle) const { return entries_[handle].room; }
 
   // The first room that meets `need` and that `accept` agrees to, or null. Valid until the next change.
   template <class Accept>

@@ -1,0 +1,52 @@
+#include "operator/negotiator/line.h"
+
+#include <algorithm>
+
+namespace slotwarden::negotiator {
+
+bool Place::operator<(const Place& other) const {
+  if (priority != other.priority) return priority > other.priority;
+  if (created != other.created) return created < other.created;
+  if (entry == other.entry) return false;
+  return entry->job == other.entry->job ? entry < other.entry : entry->job->key < other.entry->job->key;
+}
+
+Entry* Queue::first_unclaimed() const {
+  for (const Place& place : places) {
+    if (place.entry->job->has_unclaimed(*place.entry)) return place.entry;
+  }
+  return nullptr;
+}
+
+std::vector<Line::Head>::iterator Line::find_head(const Place& place) {
+  return std::partition_point(heads_.begin(), heads_.end(),
+                              [&](const Head& head) { return head.place < place; });
+}
+
+void Line::insert(Entry& entry, Pool& pool) {
+  Queue& queue = queues_[entry.shape];
+  entry.queue = &queue;
+  if (queue.places.empty()) pool.count_queue(*entry.shape, 1);
+  const auto added = queue.places.emplace(entry).first;
+  if (added != queue.places.begin()) return;
+  if (queue.places.size() > 1) heads_.erase(find_head(*std::next(added)));
+  heads_.insert(find_head(*added), {*added, entry.shape});
+}
+
+void Line::erase(Entry& entry, Pool& pool) {
+  Queue& queue = *entry.queue;
+  entry.queue = nullptr;
+  const Place place(entry);
+  const bool was_first = queue.places.begin()->entry == &entry;
+  queue.places.erase(place);
+  if (!was_first) return;
+  heads_.erase(find_head(place));
+  if (queue.places.empty()) {
+    queues_.erase(entry.shape);
+    pool.count_queue(*entry.shape, -1);
+  } else {
+    heads_.insert(find_head(*queue.places.begin()), {*queue.places.begin(), entry.shape});
+  }
+}
+
+}  // namespace slotwarden::negotiator

@@ -1,0 +1,126 @@
+#include "operator/negotiator/reclaiming.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "operator/negotiator/turns.h"
+#include "operator/negotiator/victims.h"
+
+namespace slotwarden::negotiator {
+namespace {
+
+constexpr Duration kSearchInterval = std::chrono::seconds(2);
+// One search stops at either of these, and the next goes on from there.
+constexpr int kMostClaimsPerSearch = 128;
+constexpr int64_t kMostEffortPerSearch = 20'000;
+// Every cycle tries every claim.
+constexpr size_t kMostClaims = 1024;
+// Long enough for victims to use their grace period. A claim that outlasts it is made afresh, and counts on
+// the same victims if they are still stopping.
+constexpr Duration kClaimLifetime = std::chrono::minutes(2);
+
+bool anyone_borrows(Accounts& accounts) {
+  return std::ranges::any_of(accounts.groups(), [](const auto& named) {
+    const Group& group = named.second;
+    const auto borrows = [](const Account& account) {
+      return borrowed_share(account, account.use, account.use) != nullptr;
+    };
+    return borrows(group.all) || borrows(group.own);
+  });
+}
+
+std::string preemption_message(const Task& victim, const User& claimant, const Resources& size) {
+  const Account& home = home_of(*victim.user);
+  const Share* share = borrowed_share(home, victim.granted, size);
+  if (share == nullptr) share = &home.shares.front();
+  const Resource& resource = share->resource;
+  return fmt::format("group {} takes back its quota; group {} was using {} with a quota of {}",
+                     claimant.group->name, home.group->name, resource.describe(resource.in(home.use)),
+                     resource.describe(std::llround(share->quota)));
+}
+
+class Reclaimer {
+ public:
+  Reclaimer(State& state, Cycle& cycle) : state_(state), cycle_(cycle) {}
+
+  // Returns when to search again if nothing changes.
+  std::optional<Time> search() {
+    Turns turns(state_.accounts.root(), ++state_.round, [](const Account&) { return false; });
+    for (int made = 0; User* user = turns.next();) {
+      if (made == kMostClaimsPerSearch || state_.claims.size() >= kMostClaims ||
+          (victims_ && victims_->effort() > kMostEffortPerSearch)) {
+        return state_.now;
+      }
+      if (claim_for_next_task(*user)) {
+        turns.served(*user);
+        ++made;
+      } else {
+        Turns::drop(*user);
+      }
+    }
+    for (auto& [name, group] : state_.accounts.groups()) group.own.hopeless.clear();
+    return victims_ ? victims_->next_of_age() : std::nullopt;
+  }
+
+ private:
+  bool claim_for_next_task(User& user) {
+    std::vector<Refusal>& hopeless = user.group->own.hopeless;
+    if (account_with_a_right(user, {.cpus = {1}}) == nullptr) return false;
+    for (; user.cursor < user.line.heads().size(); ++user.cursor) {
+      const Line::Head& head = user.line.heads()[user.cursor];
+      const Shape& shape = *head.shape;
+      const auto covers = [&](const Refusal& refusal) {
+        return refusal.filter == shape.filter->id && refusal.request.fits_in(shape.request);
+      };
+      if (std::ranges::any_of(hopeless, covers) || account_with_a_right(user, shape.request) == nullptr)
+        continue;
+      Entry* entry = head.place.entry->queue->first_unclaimed();
+      if (entry == nullptr) continue;
+
+      if (!victims_) victims_.emplace(state_);
+      if (const auto plan = victims_->plan_for(user, shape)) {
+        carry_out(*plan, *entry);
+        return true;
+      }
+      hopeless.push_back({.request = shape.request, .filter = shape.filter->id});
+    }
+    return false;
+  }
+
+  void carry_out(const Plan& plan, Entry& entry) {
+    const Resources size = plan.host->nominal(entry.shape->request, plan.slot);
+    for (const Task* victim : plan.victims) {
+      cycle_.decisions.preemptions.push_back(
+          {victim->id, entry.job->key, preemption_message(*victim, *entry.job->user, size)});
+    }
+    for (Task* victim : plan.victims) state_.set_stopping(*victim, true);
+    state_.add_claim({.entry = &entry,
+                      .host = plan.host,
+                      .slot = plan.host->slot_name(plan.slot),
+                      .size = size,
+                      .preempting = true,
+                      .expires = state_.now + kClaimLifetime});
+  }
+
+  State& state_;
+  Cycle& cycle_;
+  std::optional<Victims> victims_;
+};
+
+}  // namespace
+
+void reclaim_borrowed(State& state, Cycle& cycle) {
+  const auto earliest = [&] {
+    return state.last_reclaim ? *state.last_reclaim + kSearchInterval : state.now;
+  };
+  if (!anyone_borrows(state.accounts)) return;
+  std::optional<Time> again = state.now;
+  if (state.now >= earliest()) {
+    state.last_reclaim = state.now;
+    again = Reclaimer(state, cycle).search();
+  }
+  if (again) cycle.run_again_by(std::max(*again, earliest()));
+}
+
+}  // namespace slotwarden::negotiator

@@ -1,0 +1,60 @@
+#include "operator/negotiator/turns.h"
+
+#include <algorithm>
+#include <functional>
+
+namespace slotwarden::negotiator {
+
+// Only users are two levels beneath a group's own jobs.
+static User* as_user(Account& account) {
+  const bool is_user = account.group != nullptr && account.parent->parent == &account.group->own;
+  return is_user ? static_cast<User*>(&account) : nullptr;
+}
+
+void Turns::open(Account& account) const {
+  account.round = round_;
+  account.heap.clear();
+  for (size_t by_name = 0; by_name < account.children.size(); ++by_name) {
+    Account& child = *account.children[by_name];
+    if (User* user = as_user(child)) {
+      if (user->line.heads().empty()) continue;
+      user->cursor = 0;
+      user->passed_over = false;
+    }
+    if (child.allowed) account.heap.push_back(child.rank(by_name));
+  }
+  std::ranges::make_heap(account.heap, std::greater());
+}
+
+User* Turns::next() {
+  for (Account* account = &root_;;) {
+    if (User* user = as_user(*account)) return user;
+    const bool done = is_done_(*account);
+    if (!done && account->round != round_) open(*account);
+    if (!done && !account->heap.empty()) {
+      account = account->children[account->heap.front().by_name];
+    } else if (account == &root_) {
+      return nullptr;
+    } else {
+      drop(*account);
+      account = account->parent;
+    }
+  }
+}
+
+void Turns::served(User& user) {
+  for (Account* account = &user; account != &root_; account = account->parent) {
+    std::vector<Rank>& heap = account->parent->heap;
+    if (heap.size() == 1) continue;
+    std::ranges::pop_heap(heap, std::greater());
+    heap.back() = account->rank(heap.back().by_name);
+    std::ranges::push_heap(heap, std::greater());
+  }
+}
+
+void Turns::drop(Account& account) {
+  std::ranges::pop_heap(account.parent->heap, std::greater());
+  account.parent->heap.pop_back();
+}
+
+}  // namespace slotwarden::negotiator
