@@ -47,7 +47,8 @@ spec:
                   message: write cpus, not cpu
                 - rule: >-
                     !("memory" in self) || (type(self.memory) == string
-                    ? self.memory.matches('^0$|[%iMGTP]$') : self.memory == 0 || self.memory >= 4194304)
+                    ? self.memory == "0" || ["%", "i", "M", "G", "T", "P"].exists(unit, self.memory.endsWith(unit))
+                    : self.memory == 0 || self.memory >= 4194304)
                   message: memory needs its unit, as in 64Gi, or a percentage
               acceptSurplus:
                 description: >-
