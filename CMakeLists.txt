@@ -14,6 +14,8 @@ slotwarden_add_folders(
   shim/cgroup shim/slot shim/hook shim/install shim/agent
   cli)
 
+include(cmake/Package.cmake)
+
 if(SLOTWARDEN_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -1,0 +1,27 @@
+# `cmake --install` and CPack, for the two programs that are used outside the image: the plugin and the hook.
+
+# krew needs an archive that runs wherever it is unpacked, so the plugin's archive carries the libraries that a desktop
+# is unlikely to have.
+install(TARGETS kubectl-slot DESTINATION bin COMPONENT plugin)
+set_target_properties(kubectl-slot PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/slotwarden")
+target_link_options(kubectl-slot PRIVATE LINKER:--disable-new-dtags) # RPATH also serves the libraries' own needs
+
+install(TARGETS slotwarden-hook DESTINATION bin COMPONENT hook)
+install(FILES /usr/share/doc/libseccomp-dev/copyright DESTINATION share/doc/slotwarden-hook RENAME libseccomp.copyright
+        COMPONENT hook OPTIONAL)
+install(FILES /usr/share/doc/libc6/copyright DESTINATION share/doc/slotwarden-hook RENAME glibc.copyright
+        COMPONENT hook OPTIONAL)
+
+install(CODE "set(plugin \"$<TARGET_FILE:kubectl-slot>\")" COMPONENT plugin)
+install(SCRIPT ${CMAKE_CURRENT_LIST_DIR}/BundleLibraries.cmake COMPONENT plugin)
+
+set(arch ${CMAKE_SYSTEM_PROCESSOR})
+string(REPLACE x86_64 amd64 arch ${arch})
+string(REPLACE aarch64 arm64 arch ${arch})
+
+set(CPACK_GENERATOR TGZ)
+set(CPACK_PACKAGE_FILE_NAME slotwarden-${PROJECT_VERSION}-linux-${arch})
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "High-throughput batch computing on Kubernetes")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_ARCHIVE_COMPONENT_INSTALL ON)
+include(CPack)
