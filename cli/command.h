@@ -26,7 +26,7 @@ class UsageError : public Error {
 enum class Offer { kNothing, kFiles, kJobs, kNodes, kGroups, kNamespaces, kContexts };
 
 struct Argument {
-  std::string names;  // "-f,--follow" for a flag, "JOB" for a positional
+  std::string names;  // "-f,--follow", "JOB", or "--dry-run{client}" for a value that may be left out
   std::string help;
   std::variant<bool*, std::string*, std::optional<int64_t>*, std::vector<std::string>*> value;
   std::string placeholder;  // for a flag's value in the help, such as "FILE"
@@ -34,6 +34,10 @@ struct Argument {
   Offer offer = Offer::kNothing;
   std::vector<std::string> choices;  // if not empty, the only values allowed
 };
+
+inline bool has_implied_value(const Argument& argument) {
+  return argument.names.ends_with('}');
+}
 
 // A subcommand, described without the flag parser. `run` owns the storage that `arguments` point into.
 struct Command {

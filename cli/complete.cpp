@@ -57,7 +57,7 @@ class PartialLine {
  private:
   static std::vector<std::string> spellings(const Argument& argument) {
     std::vector<std::string> names;
-    std::istringstream list(argument.names);
+    std::istringstream list(argument.names.substr(0, argument.names.find('{')));
     for (std::string name; std::getline(list, name, ',');) names.push_back(name);
     return names;
   }
@@ -71,7 +71,7 @@ class PartialLine {
     for (const Argument& flag : arguments_) {
       if (std::ranges::count(spellings(flag), word.substr(0, equals)) == 0) continue;
       if (equals != std::string::npos) return store(flag, word.substr(equals + 1));
-      if (!std::holds_alternative<bool*>(flag.value)) expecting_ = &flag;
+      if (!std::holds_alternative<bool*>(flag.value) && !has_implied_value(flag)) expecting_ = &flag;
     }
   }
 

@@ -36,6 +36,7 @@ CLI::Option* bind(CLI::App& app, const Argument& argument, bool* value) {
 }
 
 CLI::Option* bind(CLI::App& app, const Argument& argument, std::string* value) {
+  if (has_implied_value(argument)) return app.add_flag(argument.names, *value, argument.help);
   return app.add_option(argument.names, *value, argument.help)->take_last();
 }
 

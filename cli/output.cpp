@@ -5,10 +5,12 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <clocale>
 #include <cstdio>
 #include <cstdlib>
 #include <cwchar>
+#include <utility>
 
 #include "common/base/files.h"
 #include "common/base/text.h"
@@ -115,6 +117,31 @@ void warn(std::string_view text) {
   note(text, "warning: ");
 }
 
+std::string TerminalFilter::feed(std::string_view chunk) {
+  pending_ += chunk;
+  size_t whole = pending_.size();
+  for (size_t back = 1; back <= std::min<size_t>(3, pending_.size()); ++back) {
+    auto byte = static_cast<unsigned char>(pending_[pending_.size() - back]);
+    if (std::cmp_greater(std::countl_one(byte), back)) whole = pending_.size() - back;
+  }
+  std::string rest = pending_.substr(whole);
+  pending_.resize(whole);
+  std::string safe = finish();
+  pending_ = std::move(rest);
+  return safe;
+}
+
+std::string TerminalFilter::finish() {
+  std::string safe;
+  for (std::string_view text = pending_; !text.empty();) {
+    size_t end = std::min(text.find_first_of("\n\t"), text.size());
+    safe.append(printable(text.substr(0, end))).append(text.substr(end, 1));
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+  pending_.clear();
+  return safe;
+}
+
 Cell::Cell(std::string_view content, Tone colour) : text(printable(content)), tone(colour) {}
 
 Table::Table(const std::vector<std::string>& headings) : rows_(1) {
@@ -129,21 +156,22 @@ void Table::add(std::vector<Cell> row) {
   rows_.push_back(std::move(row));
 }
 
-std::string Table::text() const {
-  std::vector<size_t> widths(to_right_.size());
+std::string Table::take_text() {
+  widths_.resize(to_right_.size());
   for (const auto& row : rows_) {
-    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], display_width(row[i].text));
+    for (size_t i = 0; i < row.size(); ++i) widths_[i] = std::max(widths_[i], display_width(row[i].text));
   }
   std::string text;
   for (const auto& row : rows_) {
     for (size_t i = 0; i < row.size(); ++i) {
-      size_t padding = widths[i] - display_width(row[i].text);
+      size_t padding = widths_[i] - display_width(row[i].text);
       text.append(to_right_[i] ? padding : 0, ' ').append(coloured(row[i].text, row[i].tone));
       text.append((to_right_[i] ? 0 : padding) + 2, ' ');
     }
     text.erase(text.find_last_not_of(' ') + 1);
     text += '\n';
   }
+  rows_.clear();
   return text;
 }
 

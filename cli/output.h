@@ -33,6 +33,17 @@ void say(std::string_view text, std::string_view lead = "", Tone lead_tone = Ton
 void note(std::string_view text, std::string_view lead = "");
 void warn(std::string_view text);
 
+// Makes a stream of any bytes safe for a terminal. It keeps lines and tabs.
+class TerminalFilter {
+ public:
+  // Holds back a last character that the next chunk may complete.
+  std::string feed(std::string_view chunk);
+  std::string finish();
+
+ private:
+  std::string pending_;
+};
+
 struct Cell {
   Cell(std::string_view content, Tone colour = Tone::kPlain);
   Cell(const std::string& content) : Cell(std::string_view(content)) {}
@@ -50,11 +61,13 @@ class Table {
 
   // Cells beyond the headings are dropped, so that rows need not know about -o wide.
   void add(std::vector<Cell> row);
-  std::string text() const;
-  void print() const { write_out(text()); }
+  // The rows added since the last call, at first with the headings. Columns only ever widen.
+  std::string take_text();
+  void print() { write_out(take_text()); }
 
  private:
   std::vector<bool> to_right_;
+  std::vector<size_t> widths_;
   std::vector<std::vector<Cell>> rows_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "cli/flags.h"
 #include "cli/output.h"
 #include "common/base/error.h"
 #include "common/kube/yaml.h"
@@ -41,7 +42,8 @@ kube::BlockingClient& Session::client() {
   kube::Config config = kube::load_config(options_.config);
   if (!options_.impersonate.empty()) config.impersonate_user = options_.impersonate;
   ns_ = config.default_namespace;
-  auto timeout = std::chrono::ceil<std::chrono::seconds>(parse_duration(options_.request_timeout));
+  auto timeout =
+      std::chrono::ceil<std::chrono::seconds>(duration_flag("--request-timeout", options_.request_timeout));
   if (timeout.count() == 0) timeout = std::chrono::hours(24);  // kubectl's way to say "never"
   client_ = std::make_unique<kube::BlockingClient>(
       std::move(config),
@@ -71,7 +73,7 @@ kube::Target Session::job_target(const std::string& name) {
 kube::Response Session::get_job(const std::string& name) {
   kube::Target target = job_target(name);
   kube::Response response = client().send(kube::get(target));
-  if (response.not_found() && response.reason == "NotFound") {
+  if (is_missing_object(response)) {
     throw Error("there is no job \"{}\" in the namespace {}", target.name, target.ns);
   }
   if (!response.ok()) throw failure_of(response);
@@ -90,9 +92,12 @@ void Session::for_each(const kube::Selection& selection, const kube::JsonVisitor
   if (!response.ok()) throw failure_of(response);
 }
 
-void Session::print_list(const kube::Selection& selection) {
+void Session::print_list(const kube::Selection& selection,
+                         const std::function<bool(const nlohmann::json&)>& keep) {
   nlohmann::json list = {{"apiVersion", "v1"}, {"kind", "List"}, {"items", nlohmann::json::array()}};
-  for_each(selection, [&](const nlohmann::json& json) { list["items"].push_back(json); });
+  for_each(selection, [&](const nlohmann::json& json) {
+    if (!keep || keep(json)) list["items"].push_back(json);
+  });
   print_data(list);
 }
 
@@ -103,9 +108,13 @@ std::string Session::same_place() const {
   return flags;
 }
 
+bool is_missing_object(const kube::Response& response) {
+  return response.not_found() &&
+         !kube::text_member(kube::member(kube::parse_lean(response.body), "details"), "name").empty();
+}
+
 Error failure_of(const kube::Response& response) {
-  // A missing object has a Status that names it; a missing kind has none.
-  if (response.not_found() && response.message.find('"') == std::string::npos) {
+  if (response.not_found() && !is_missing_object(response)) {
     return Error("this cluster does not know Slotwarden's objects; see kubectl slot doctor");
   }
   return Error("{}", response.message);

@@ -65,7 +65,8 @@ class Session {
   void for_each(const kube::Selection& selection, const kube::JsonVisitor& visit);
 
   // Prints the selected objects as a List, as kubectl get -o does.
-  void print_list(const kube::Selection& selection);
+  void print_list(const kube::Selection& selection,
+                  const std::function<bool(const nlohmann::json&)>& keep = nullptr);
 
   // The flags that make another command act on the same cluster and namespace: " -n physics", or "".
   std::string same_place() const;
@@ -75,6 +76,9 @@ class Session {
   std::unique_ptr<kube::BlockingClient> client_;
   std::string ns_;
 };
+
+// Whether a 404 is about one object, and not about a kind that the cluster lacks.
+bool is_missing_object(const kube::Response& response);
 
 // What to tell the user about a request that failed.
 Error failure_of(const kube::Response& response);
