@@ -23,8 +23,8 @@ struct Hierarchy {
 };
 
 // Where one cgroup is: for each controller, a path from the top of that controller's mount, starting with
-// '/'. All are equal on v2. Unlike the text of /proc/PID/cgroup, these mean the same to every process that
-// sees the node's /sys/fs/cgroup, whatever its cgroup namespace.
+// '/'. On v2 only `cpu` can differ from the rest. Unlike the text of /proc/PID/cgroup, these mean the same to
+// every process that sees the node's /sys/fs/cgroup, whatever its cgroup namespace.
 struct Location {
   std::string memory = "/";
   std::string cpu = "/";

@@ -79,7 +79,11 @@ Location parse_membership(Version version, std::string_view text) {
   const auto path = [&](std::string_view name) {
     return member_path(text, version == Version::kV1 ? name : "");
   };
-  return {.memory = path("memory"), .cpu = path("cpu"), .cpuacct = path("cpuacct"), .pids = path("pids")};
+  Location location{path("memory"), path("cpu"), path("cpuacct"), path("pids")};
+  // Under systemd crun puts the processes in SCOPE/container. A weight counts among siblings, and there it
+  // has none.
+  if (location.cpu.ends_with(".scope/container")) location.cpu = parent_of(location.cpu);
+  return location;
 }
 
 std::string parent_of(std::string_view path) {

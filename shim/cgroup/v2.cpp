@@ -32,7 +32,8 @@ class V2Alarm final : public LimitAlarm {
 
 class V2Cgroup final : public CommonCgroup {
  public:
-  explicit V2Cgroup(Directory directory) : CommonCgroup(Version::kV2), directory_(std::move(directory)) {}
+  V2Cgroup(Directory directory, Directory cpu)
+      : CommonCgroup(Version::kV2), directory_(std::move(directory)), cpu_(std::move(cpu)) {}
 
   std::optional<MemoryUse> memory_use() const override { return read_use("anon", "shmem"); }
 
@@ -62,9 +63,12 @@ class V2Cgroup final : public CommonCgroup {
   }
 
  private:
-  const Directory& directory(Controller) const override { return directory_; }
+  const Directory& directory(Controller controller) const override {
+    return controller == Controller::kCpu ? cpu_ : directory_;
+  }
 
   Directory directory_;
+  Directory cpu_;
 };
 
 }  // namespace
@@ -90,7 +94,8 @@ std::vector<Write> v2_writes(const Limits& limits) {
 
 std::unique_ptr<Cgroup> open_v2(const Hierarchy& hierarchy, const Location& location) {
   Directory directory(hierarchy.mount + location.memory);
-  return directory ? std::make_unique<V2Cgroup>(std::move(directory)) : nullptr;
+  Directory cpu(hierarchy.mount + location.cpu);
+  return directory && cpu ? std::make_unique<V2Cgroup>(std::move(directory), std::move(cpu)) : nullptr;
 }
 
 }  // namespace slotwarden::cgroup

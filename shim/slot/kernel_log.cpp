@@ -76,15 +76,17 @@ void KernelLogParser::on_kill(std::string_view message) {
 }
 
 // A report prints the memory.stat of the cgroup that ran out, before it names the victim. Kernels print it
-// line by line, or as one message with escaped line breaks that may be cut short. On v1 the totals come
-// after the local figures and replace them.
+// line by line, or as one message with escaped line breaks that may be cut short. On v1 only the totals
+// count, which come after the local figures.
 void KernelLogParser::on_statistics(std::string_view message) {
   constexpr std::string_view kLineBreak = "\\x0a";
   if (message.starts_with("Memory cgroup stats for ")) anonymous_ = shared_ = std::nullopt;
   for (const std::string_view line :
        cgroup::split(message.substr(0, message.rfind(kLineBreak)), kLineBreak)) {
-    for (const std::string_view key : {"anon", "rss", "total_rss"}) {
-      if (const auto value = statistic(line, key)) anonymous_ = value;
+    if (const auto value = statistic(line, "anon")) anonymous_ = value;
+    if (const auto value = statistic(line, "total_rss")) {
+      anonymous_ = value;
+      shared_ = std::nullopt;
     }
     for (const std::string_view key : {"shmem", "total_shmem"}) {
       if (const auto value = statistic(line, key)) shared_ = value;

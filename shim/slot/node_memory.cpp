@@ -24,6 +24,13 @@ void bind_by(const cgroup::Cgroup& enclosing, std::optional<Bytes> limit, FreeMe
   free.available = std::clamp(*limit - use->total(), Bytes{}, free.available);
 }
 
+// Nothing if its cgroup is gone.
+std::optional<Bytes> use_of(const Claim& claim, const MemorySources& sources) {
+  const auto measured = cgroup::open(sources.hierarchy, {.memory = claim.cgroup.memory});
+  const auto use = measured ? measured->memory_use() : std::nullopt;
+  return use ? std::optional(use->total()) : std::nullopt;
+}
+
 }  // namespace
 
 FreeMemory read_free_memory(const MemorySources& sources) {
@@ -47,9 +54,8 @@ NodeMemory account(FreeMemory free, std::vector<ClaimUse> slots, Bytes reserve) 
 NodeMemory read_node_memory(const Store& store, const MemorySources& sources, Bytes reserve) {
   std::vector<ClaimUse> slots;
   for (Claim& claim : store.claims()) {
-    const auto measured = cgroup::open(sources.hierarchy, {.memory = claim.cgroup.memory});
-    if (const auto use = measured ? measured->memory_use() : std::nullopt) {
-      slots.push_back({std::move(claim), use->total()});
+    if (const auto use = use_of(claim, sources)) {
+      slots.push_back({std::move(claim), *use});
     } else {
       store.remove_claim(claim.key);
     }
@@ -69,13 +75,15 @@ std::optional<std::string> admit(const Store& store, const MemorySources& source
   const Bytes kept = reserve / 2;
   if (claim.limit > read_free_memory(sources).available - limits - kept) {
     const NodeMemory memory = read_node_memory(store, sources, kept);
-    if (claim.limit > memory.headroom) {
+    // The runtime's own process is already in the slot, and already missing from what is available.
+    const Bytes free = memory.headroom + use_of(claim, sources).value_or(Bytes{});
+    if (claim.limit > free) {
       return fmt::format(
           "The slot needs {} of memory and only {} is free: {} is available, {} is promised to other slots "
           "and "
           "{} is kept in reserve.",
-          to_string(claim.limit), approximate(std::max(memory.headroom, Bytes{})),
-          approximate(memory.available), approximate(memory.promised), approximate(kept));
+          to_string(claim.limit), approximate(std::max(free, Bytes{})), approximate(memory.available),
+          approximate(memory.promised), approximate(kept));
     }
   }
   store.add(claim);
