@@ -16,12 +16,13 @@
 
 # shellcheck source=tests/support/slots/tasks.sh
 source "$ROOT/tests/support/slots/tasks.sh"
+# shellcheck source=tests/support/slots/live.sh
+source "$ROOT/tests/support/slots/live.sh"
 
 RUNTIME=(runc)
 SHAPE=bundle
 declare -gA launched=()
 
-is_v2() { [[ -e /sys/fs/cgroup/cgroup.controllers ]]; }
 uses_systemd() { [[ ${RUNTIME[*]} == *systemd* ]]; }
 runtime() { "${RUNTIME[@]}" --root "$TMP/runtime" "$@"; }
 policy() { echo "$1" >"$STATE_DIR/policy.json"; }
@@ -120,21 +121,11 @@ stop() {
   finish "$1"
 }
 
-cgroup_file() {
-  local path
-  path=$(jq -r .cgroup.memory "$STATE_DIR/slots/$GROUP-$1")
-  if is_v2; then echo "/sys/fs/cgroup$path/$3"; else echo "/sys/fs/cgroup/${2%/*}$path/${2#*/}"; fi
-}
-
+record() { echo "$STATE_DIR/slots/$GROUP-$1"; }
+cgroup_file() { control_file "$(record "$1")" "$2" "$3"; }
 setting() { cat "$(cgroup_file "$@")"; }
 
-# keeper_of NAME: the id of the process that holds the container's record open.
-keeper_of() {
-  local pid
-  for pid in $(pgrep -x slotwarden-keep); do
-    [[ $(readlink "/proc/$pid/fd/"* 2>/dev/null) != *"/slots/$GROUP-$1"* ]] || echo "$pid"
-  done
-}
+keeper() { keeper_of "$(record "$1")"; }
 
 verdict_is() { assert_json "$VERDICT" ".reason == \"$1\" and (${2:-true})"; }
 

@@ -116,34 +116,24 @@ test_settings_that_the_runtime_undoes_are_put_back() {
   eventually jq -e '.repairs > 0' "$STATE_DIR/evidence/$GROUP-task"
 }
 
-# cpu_microseconds NAME
-cpu_microseconds() {
-  setting "$1" cpuacct/cpuacct.usage cpu.stat | awk 'NR == 1 { printf "%.0f\n", NF == 1 ? $1 / 1000 : $2 }'
-}
-
-has_used() { (($(cpu_microseconds "$1") >= $2)); }
 has_processes() { (($(setting "$1" pids/pids.current pids.current) >= $2)); }
 
 # Weights count among siblings. Between pods they are kubelet's, so tests/e2e has that case.
 test_cpu_time_divides_one_to_eight_however_many_processes_ask() {
-  local small large
   SHAPE=bundle start small "$AWAIT_GO; $(spin 7)" 'slot("cpus"; "250m")'
   SHAPE=bundle start large "$AWAIT_GO; $(spin 1)" 'slot("cpus"; "2")'
   go
   eventually has_processes small 15
   eventually has_processes large 3
-  small=$(cpu_microseconds small) large=$(cpu_microseconds large)
-  eventually has_used large $((large + 3000000))
-  small=$(($(cpu_microseconds small) - small)) large=$(($(cpu_microseconds large) - large))
-  assert_between $((1000 * small / (small + large))) 61 161 "the small slot's part in a thousand"
+  assert_one_to_eight "$(record small)" "$(record large)"
 }
 
 # millicores_used NAME: over two seconds.
 millicores_used() {
   local since=${EPOCHREALTIME/[.,]/} before
-  before=$(cpu_microseconds "$1")
+  before=$(cpu_microseconds "$(record "$1")")
   sleep 2
-  echo $((1000 * ($(cpu_microseconds "$1") - before) / (${EPOCHREALTIME/[.,]/} - since)))
+  echo $((1000 * ($(cpu_microseconds "$(record "$1")") - before) / (${EPOCHREALTIME/[.,]/} - since)))
 }
 
 uses_over() { (($(millicores_used "$1") > $2)); }

@@ -17,9 +17,7 @@ SHM_BY_CP='dd if=/dev/zero of=/tmp/data bs=1M count=8; for i in $(seq 10); do cp
 SHM_BY_WRITES='dd if=/dev/zero of=/dev/shm/data bs=64k count=1600; exit 0'
 SHM_BY_MMAP='/tmp/fill-by-mmap /dev/shm/data 100; exit 0'
 DIES_AT_ONCE="exec $(touch_memory 100)"
-# Each piece is synced, because v1 does not slow a writer down while its dirty pages fill the limit.
-FILES_FIVE_TIMES_THE_SLOT='set -e; for i in $(seq 20); do dd if=/dev/zero of=/tmp/$i.dat bs=1M count=8 conv=fsync; done
-  cat /tmp/*.dat >/dev/null; rm /tmp/*.dat'
+FILES_FIVE_TIMES_THE_SLOT='dd if=/dev/zero of=/tmp/data bs=1M count=160 && cat /tmp/data >/dev/null && rm /tmp/data'
 # The first process of a pid namespace is deaf to its own SIGKILL, so a child does it and the shell reports it.
 KILLS_ITSELF='sh -c "kill -KILL \$\$"; exit $?'
 PILOT="$(touch_memory 100); echo worker ended with \$?; sleep 2; echo pilot ran on"

@@ -1,0 +1,60 @@
+# shellcheck shell=bash disable=SC2016
+# Where a verdict comes from, and that it stays true when its usual sources fail.
+
+# shellcheck source=tests/support/slots/evidence.sh
+source "$ROOT/tests/support/slots/evidence.sh"
+
+test_use_and_times_are_measured() {
+  run task "$(hold_memory 20) & dd if=/dev/zero of=/dev/shm/data bs=1M count=6; sleep 3"
+  verdict_is Exited '(.runTime | test("^[0-9]+s")) and .cpuTime != null'
+  assert_between "$(mebibytes peakMemory)" 26 29 "the peak in MiB"
+  assert_eq "$(mebibytes sharedMemory)" 6 "MiB in /dev/shm"
+}
+
+test_the_tasks_own_message_is_kept_inside_the_verdict_and_not_believed() {
+  run task "echo '$FORGED_VERDICT' >/dev/termination-log"
+  verdict_is Exited '.taskMessage | contains("forged")'
+}
+
+test_a_forged_verdict_is_not_seen_even_if_poststop_never_runs() {
+  run task "echo '$FORGED_VERDICT' >/dev/termination-log" 'del(.hooks.poststop)'
+  verdict_is Exited
+  assert_lacks "$VERDICT" forged
+}
+
+test_a_memory_verdict_is_delivered_even_if_poststop_never_runs() {
+  run task "$DIES_AT_ONCE" 'del(.hooks.poststop)'
+  eventually grep -q MemoryLimitExceeded "$TMP/task/verdict"
+}
+
+test_a_huge_or_binary_message_still_gives_a_whole_verdict() {
+  run task 'head -c 5000000 /dev/urandom >/dev/termination-log'
+  verdict_is Exited '.taskMessage != null'
+  assert_between "$(wc -c <"$TMP/task/verdict")" 1000 4096 "the verdict's size"
+}
+
+test_a_symbolic_link_as_termination_file_is_not_followed() {
+  echo precious >"$TMP/precious"
+  ln -s "$TMP/precious" "$TMP/link"
+  run task 'echo it ran' "(.mounts[] | select(.destination == \"/dev/termination-log\") | .source) = \"$TMP/link\""
+  assert_contains "$LOG" CannotStart "not a regular file"
+  assert_eq "$(<"$TMP/precious")" precious
+}
+
+test_a_volume_over_a_pods_termination_file_refuses_the_start_and_is_untouched() {
+  policy '{}'
+  echo precious >"$TMP/volume"
+  SHAPE=pod run task 'echo it ran' \
+    ".mounts += [{destination: \"/dev/termination-log\", type: \"bind\", source: \"$TMP/volume\", options: [\"bind\"]}]"
+  assert_contains "$LOG" CannotStart "a volume is mounted on /dev/termination-log"
+  assert_eq "$(<"$TMP/volume")" precious
+}
+
+test_the_keeper_is_sandboxed_and_out_of_the_tasks_sight() {
+  start task 'ps; echo listed; sleep 900'
+  eventually grep -q listed "$TMP/task/log"
+  assert_lacks "$(<"$TMP/task/log")" slotwarden
+  assert_contains "$(<"/proc/$(keeper task)/status")" $'Seccomp:\t2'
+  stop task
+  eventually prints '' keeper task
+}

@@ -1,0 +1,16 @@
+# shellcheck shell=bash
+# Jobs through the whole chart on cgroup v2, with containerd under systemd.
+
+guest_options --systemd --swap 512 --cluster
+
+# shellcheck source=tests/support/slots/jobs.sh
+source "$ROOT/tests/support/slots/jobs.sh"
+
+test_one_task_succeeds_and_one_that_fills_shm_is_held() {
+  # shellcheck disable=SC2034,SC2016
+  local READS_ITS_SLOT='cd /sys/fs/cgroup; echo slot: $(cat memory.max memory.swap.max memory.oom.group cpu.weight)'
+  submit_each READS_ITS_SLOT SHM_BY_WRITES
+  await_job job '.status.succeeded == 1 and .status.held == 1'
+  assert_contains "$(job_logs job 0)" "slot: 33554432 0 1 5"
+  job_is job '.status.holds[0] | .tasks == "1" and .code == 34 and .subcode == 102 and (.message | contains("/dev/shm"))'
+}

@@ -1,0 +1,68 @@
+# shellcheck shell=bash disable=SC2016
+# Tests of the evidence that differs between cgroup versions. They run on this machine and in the guest.
+
+# shellcheck source=tests/support/slots/containers.sh
+source "$ROOT/tests/support/slots/containers.sh"
+
+# The kernel prints at most ten OOM reports in five seconds for the whole machine, so these may need several tries.
+named_by_the_kernel() {
+  run "task$SRANDOM" "$DIES_AT_ONCE"
+  assert_memory_verdict '(.killedProcess | startswith("dd (pid ")) and (.message | contains("killed dd"))'
+  assert_between "$(mebibytes peakMemory)" 24 32 "MiB in use at the kill"
+}
+
+test_the_killed_process_and_the_use_at_the_kill_come_from_the_kernel() { eventually named_by_the_kernel; }
+
+judged_without_a_keeper() {
+  local name=task$SRANDOM
+  rm -f "$TMP/work/go"
+  start "$name" "$AWAIT_GO; $1"
+  kill -KILL "$(keeper "$name")"
+  go
+  finish "$name"
+  verdict_is "$2"
+}
+
+test_a_kill_is_judged_rightly_after_the_keeper_has_died() {
+  eventually judged_without_a_keeper "$DIES_AT_ONCE" MemoryLimitExceeded
+}
+
+test_a_refused_fork_is_found_after_the_keeper_has_died() {
+  policy '{"maxProcesses": 24}'
+  judged_without_a_keeper "$FORKS_200" ProcessLimitExceeded
+}
+
+# late_keeper NAME SCRIPT: the keeper sleeps through the container's end and the removal of its cgroup. Poststop, which
+# would read the kernel's log, is left out, so the verdict is the keeper's alone.
+late_keeper() {
+  local pid
+  policy '{}'
+  SHAPE=pod start "$1" "$AWAIT_GO; $2" 'del(.hooks.poststop)'
+  # On v2 only the pod's counter outlives the container. In a real pod the sandbox makes that limit the first to trip.
+  limit_cgroup "$GROUP/pod$GROUP-$1" $((31 << 20))
+  pid=$(keeper "$1")
+  kill -STOP "$pid"
+  go
+  finish "$1"
+  kill -CONT "$pid"
+  eventually prints '' keeper "$1"
+  VERDICT=$(<"$TMP/$1/verdict")
+}
+
+test_a_keeper_that_comes_too_late_still_knows_of_the_kill() {
+  late_keeper task "$DIES_AT_ONCE"
+  assert_memory_verdict
+}
+
+test_a_keeper_that_comes_too_late_does_not_take_the_removal_for_a_kill() {
+  late_keeper task 'exit 137'
+  verdict_is Exited
+}
+
+test_an_earlier_containers_kill_is_not_counted_against_the_next() {
+  SHAPE=pod POD=one
+  policy '{}'
+  run init "$DIES_AT_ONCE"
+  assert_memory_verdict
+  judged_without_a_keeper 'exit 137' Exited
+}

@@ -1,0 +1,1 @@
+slotwarden_tests(shim_test unit hook rapidcheck)
