@@ -132,7 +132,7 @@ Fd connect_to(const std::string& path) {
   sockaddr_un address{.sun_family = AF_UNIX};
   fmt::format("/proc/self/fd/{}", file.get()).copy(address.sun_path, sizeof address.sun_path - 1);
   if (::connect(peer.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) == 0) return peer;
-  if (errno == ECONNREFUSED || errno == EAGAIN) return {};
+  if (errno == ECONNREFUSED || errno == EAGAIN || errno == EINTR || errno == ECONNRESET) return {};
   throw system_error("connect to", path);
 }
 

@@ -3,6 +3,7 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
+#include <array>
 #include <nlohmann/json.hpp>
 #include <sstream>
 
@@ -14,6 +15,7 @@ namespace {
 using nlohmann::json;
 
 constexpr int kHookTimeoutSeconds = 30;
+constexpr std::array kHookStages{"createRuntime", "poststop"};
 
 std::string toml_key(const std::string& name) {
   const auto plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '-'; };
@@ -92,7 +94,7 @@ std::string base_spec_from(std::string_view node_spec, const std::string& hook) 
   json spec = json::parse(node_spec, nullptr, false);
   if (!member(spec, {"process"}).is_object()) throw Error("the node's default OCI spec is not valid");
   spec["process"].erase("rlimits");
-  for (const char* stage : {"createRuntime", "poststop"}) {
+  for (const char* stage : kHookStages) {
     json hooks = json::array();
     for (const json& other : member(spec, {"hooks", stage})) {
       if (member(other, {"path"}) != hook) hooks.push_back(other);
@@ -103,6 +105,16 @@ std::string base_spec_from(std::string_view node_spec, const std::string& hook) 
     spec["hooks"][stage] = std::move(hooks);
   }
   return spec.dump(2) + "\n";
+}
+
+bool spec_runs_hook(std::string_view spec, const std::string& hook) {
+  const json parsed = json::parse(spec, nullptr, false);
+  const auto is_ours = [&](const json& entry) { return member(entry, {"path"}) == hook; };
+  for (const char* stage : kHookStages) {
+    const json& hooks = member(parsed, {"hooks", stage});
+    if (std::none_of(hooks.begin(), hooks.end(), is_ours)) return false;
+  }
+  return member(parsed, {"process", "rlimits"}).empty();
 }
 
 }  // namespace slotwarden::install

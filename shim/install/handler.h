@@ -33,4 +33,7 @@ std::string handler_tables(int version, const std::string& name, const nlohmann:
 // hook and so undo its work.
 std::string base_spec_from(std::string_view node_spec, const std::string& hook);
 
+// Whether containers that start from `spec` are confined by `hook`.
+bool spec_runs_hook(std::string_view spec, const std::string& hook);
+
 }  // namespace slotwarden::install

@@ -28,6 +28,7 @@ struct Layout {
         spec(directory + "/base-spec.json"),
         added(directory + "/handler-added"),
         stale(directory + "/restart-pending"),
+        hookless(directory + "/hook-not-loaded"),
         rolled_back(directory + "/rolled-back") {
     if (!directory.starts_with('/'))
       throw Error("the install folder \"{}\" is not an absolute path", directory);
@@ -37,6 +38,7 @@ struct Layout {
   std::string spec;
   std::string added;        // Exists once we have edited the configuration.
   std::string stale;        // The identity of a containerd that started before the last change.
+  std::string hookless;     // The same, if it read a base spec without our hook.
   std::string rolled_back;  // A fingerprint of the change that failed, then the message.
 };
 
@@ -100,6 +102,10 @@ Status examine(const Host& host, const Options& options, const Containerd& conta
                 options.configure ? "restart the node's agent to add it"
                                   : "add it to " + containerd.config + " and restart containerd")};
   }
+  if (host.read(layout.hookless) == containerd.process.identity) {
+    return {.reason = "RestartNeeded",
+            .message = fmt::format("restart containerd: it read {} before the hook was in it", layout.spec)};
+  }
   for (const std::string& path : {layout.hook, layout.spec}) {
     if (host.status(path)) continue;
     return {.reason = "HookMissing", .message = fmt::format("{} is missing; {}", path, kPutBack)};
@@ -108,6 +114,43 @@ Status examine(const Host& host, const Options& options, const Containerd& conta
     return {.reason = "HookAltered", .message = fmt::format("{} was altered; {}", layout.hook, kPutBack)};
   }
   return {.working = true, .reason = "Installed", .message = fmt::format("containerd runs {}", layout.hook)};
+}
+
+// Returns the change to a usable spec, which is made, and undone, together with those to the configuration.
+std::optional<Edit> prepare_spec(const Host& host, const Options& options, const Containerd& containerd,
+                                 const std::string& spec) {
+  const Layout layout(options.directory);
+  const auto old = host.read(layout.spec);
+  if (old == spec) return std::nullopt;
+  const bool usable = old && spec_runs_hook(*old, layout.hook);
+  if (usable && options.configure) return Edit{layout.spec, old, spec};
+  if (old && !usable) host.write(layout.hookless, containerd.process.identity);
+  host.write(layout.spec, spec);
+  return std::nullopt;
+}
+
+// Makes the edits and restarts containerd, which updates `containerd.cri`. Throws if that had to be undone,
+// now or in an earlier run. Returns why containerd was left running instead, if it was.
+std::optional<std::string> switch_over(const Host& host, const Options& options, Containerd& containerd,
+                                       const std::vector<Edit>& edits) {
+  const Layout layout(options.directory);
+  const std::string attempt = fingerprint(edits, host.read(layout.spec).value_or(""));
+  if (const auto note = host.read(layout.rolled_back); note && note->starts_with(attempt)) {
+    throw Failure(kRolledBack, "{}", note->substr(attempt.size()));
+  }
+  const Restarter restarter(host, containerd, options);
+  host.write(layout.stale, containerd.process.identity);
+  apply_edits(host, edits);
+  if (restarter.obstacle()) return restarter.obstacle();
+  containerd.cri = restarter.restart();
+  if (containerd.cri.base_spec == layout.spec) return std::nullopt;
+  const std::string fault =
+      containerd.cri.serving ? "containerd came back without the runtime that was added"
+                             : fmt::format("CRI did not return within {} s", options.restart_timeout.count());
+  const std::string remedy =
+      fmt::format("see containerd's log, and delete {} to try again", layout.rolled_back);
+  host.write(layout.rolled_back, fmt::format("{}{} and the change was undone; {}", attempt, fault, remedy));
+  throw Failure(kRolledBack, "{}; {}; {}", fault, roll_back(host, edits, restarter), remedy);
 }
 
 // A missing base spec stops CRI for every handler, so our files are in place before anything names them.
@@ -119,47 +162,26 @@ Status carry_out_install(const Host& host, const Options& options) {
   const Configuration configuration(host, containerd);
   const std::string spec = base_spec_from(configuration.default_spec(), layout.hook);
   copy_hook(host, options, layout);
-  const std::string old_spec = host.read(layout.spec).value_or("");
-  if (old_spec.empty() || (!options.configure && old_spec != spec)) host.write(layout.spec, spec);
+  const std::optional<Edit> spec_edit = prepare_spec(host, options, containerd, spec);
   if (!options.configure) return examine(host, options, containerd);
 
   std::vector<Edit> edits = configuration.add_handler(layout.spec);
   if (!edits.empty()) host.write(layout.added, "");
-  if (!old_spec.empty() && old_spec != spec) edits.insert(edits.begin(), {layout.spec, old_spec, spec});
-  const bool loaded = containerd.cri.base_spec == layout.spec;
-  if (edits.empty() && loaded && host.read(layout.stale) != containerd.process.identity) {
-    host.remove(layout.stale);
-    host.remove(layout.rolled_back);
-    return examine(host, options, containerd);
+  if (spec_edit) edits.insert(edits.begin(), *spec_edit);
+  const auto names_it = [&](const std::string& note) {
+    return host.read(note) == containerd.process.identity;
+  };
+  if (!edits.empty() || containerd.cri.base_spec != layout.spec || names_it(layout.stale) ||
+      names_it(layout.hookless)) {
+    if (const auto obstacle = switch_over(host, options, containerd, edits)) {
+      // A handler from before the change still enforces slots.
+      return {
+          .working = examine(host, options, containerd).working,
+          .reason = "RestartNeeded",
+          .message = fmt::format("restart containerd to finish; the agent does not, because {}", *obstacle)};
+    }
   }
-
-  const std::string attempt = fingerprint(edits, spec);
-  if (const auto note = host.read(layout.rolled_back); note && note->starts_with(attempt)) {
-    throw Failure(kRolledBack, "{}", note->substr(attempt.size()));
-  }
-  const Restarter restarter(host, containerd, options);
-  host.write(layout.stale, containerd.process.identity);
-  apply_edits(host, edits);
-  if (restarter.obstacle()) {
-    // A handler from before the change still enforces slots.
-    return {.working = loaded,
-            .reason = "RestartNeeded",
-            .message = fmt::format("restart containerd to finish; the agent does not, because {}",
-                                   *restarter.obstacle())};
-  }
-  containerd.cri = restarter.restart();
-  if (containerd.cri.base_spec != layout.spec) {
-    const std::string fault =
-        containerd.cri.serving
-            ? "containerd came back without the runtime that was added"
-            : fmt::format("CRI did not return within {} s", options.restart_timeout.count());
-    const std::string remedy =
-        fmt::format("see containerd's log, and delete {} to try again", layout.rolled_back);
-    host.write(layout.rolled_back, fmt::format("{}{} and the change was undone; {}", attempt, fault, remedy));
-    throw Failure(kRolledBack, "{}; {}; {}", fault, roll_back(host, edits, restarter), remedy);
-  }
-  host.remove(layout.stale);
-  host.remove(layout.rolled_back);
+  for (const std::string& note : {layout.stale, layout.hookless, layout.rolled_back}) host.remove(note);
   return examine(host, options, containerd);
 }
 
@@ -212,14 +234,14 @@ std::string uninstall(const Options& options) {
         options.directory, kHandler, containerd.config);
   }
   std::string outcome = "containerd's configuration is restored and the hook is removed";
-  if (containerd.cri.base_spec && restarter.obstacle()) {
+  if (containerd.cri.base_spec && (restarter.obstacle() || (!options.configure && removal.edits.empty()))) {
     outcome += "; containerd lists the runtime until its next restart";
   } else if (containerd.cri.base_spec && !restarter.restart().serving) {
     throw Error("CRI did not return within {} s; {}", options.restart_timeout.count(),
                 roll_back(host, removal.edits, restarter));
   }
-  for (const std::string& path : {layout.spec, layout.hook, layout.stale, layout.rolled_back, layout.added,
-                                  folder_of(layout.hook), options.directory}) {
+  for (const std::string& path : {layout.spec, layout.hook, layout.stale, layout.hookless, layout.rolled_back,
+                                  layout.added, folder_of(layout.hook), options.directory}) {
     host.remove(path);
   }
   return outcome;

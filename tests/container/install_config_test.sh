@@ -114,6 +114,28 @@ test_uninstall_finds_the_handler_after_a_tool_dropped_the_comments() {
   assert_restored
 }
 
+# from_the_manual LANGUAGE: the one block of that language.
+from_the_manual() { sed -n "/^\`\`\`$1/,/^\`\`\`\$/ { /^\`\`\`/d; s|/opt/slotwarden|$DIR|; p }" docs/install.md; }
+
+test_a_node_image_made_by_the_manual_works_at_once() {
+  from_the_manual toml >>"$CONFIG"
+  from_the_manual bash | bash -e
+  start_node
+  installer install --configure-containerd=false
+}
+
+test_a_containerd_that_read_a_spec_without_the_hook_is_not_called_working() {
+  from_the_manual toml >>"$CONFIG"
+  mkdir "$DIR"
+  ctr oci spec >"$DIR/base-spec.json"
+  start_node
+  assert_fails installer install --configure-containerd=false
+  assert_fails installer install --configure-containerd=false
+  assert_contains "$OUTPUT" RestartNeeded "before the hook was in it"
+  restart_containerd
+  installer install --configure-containerd=false
+}
+
 test_a_site_that_manages_containerd_adds_the_lines_from_the_manual() {
   local pid
   start_node
@@ -123,8 +145,7 @@ test_a_site_that_manages_containerd_adds_the_lines_from_the_manual() {
   diff -r "$TMP/etc.before" "$ETC"
   assert_eq "$(containerd_pid)" "$pid"
 
-  # shellcheck disable=SC2016 # Markdown
-  sed -n '/^```toml/,/^```$/ { /^```/d; s|/opt/slotwarden|'"$DIR"'|; p }' docs/install.md >>"$CONFIG"
+  from_the_manual toml >>"$CONFIG"
   restart_containerd
   installer install --configure-containerd=false
   assert_contains "$(installer uninstall --configure-containerd=false)" "$DIR was kept"

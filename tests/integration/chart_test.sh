@@ -23,10 +23,10 @@ test_the_schema_names_a_wrong_value() {
 test_values_reach_every_pod() {
   local digest manifests
   digest=sha256:$(printf %064d 0)
-  printf '\xef\xbb\xbfoperator:\r\n  maxStoppedTasks: 1000000\r\nimage:\r\n  pullSecrets: [key]' >"$TMP/values.yaml"
+  printf '\xef\xbb\xbfoperator:\r\n  maxStoppedTasks: 20000\r\nimage:\r\n  pullSecrets: [key]' >"$TMP/values.yaml"
   manifests=$(render --values "$TMP/values.yaml" --set "image.repository=example.org/sw,image.digest=$digest" \
     --set installer.configureContainerd=false)
-  assert_contains "$manifests" --max-stopped-tasks=1000000
+  assert_contains "$manifests" --max-stopped-tasks=20000
   assert_eq "$(grep -o 'image: ".*' <<<"$manifests" | sort -u)" "image: \"example.org/sw@$digest\""
   assert_eq "$(grep -c 'name: "key"' <<<"$manifests")" "$(grep -c '^ *nodeSelector: {"kub' <<<"$manifests")" "pods with the secret"
   assert_eq "$(grep -c -e --configure-containerd=false <<<"$manifests")" 2
@@ -35,4 +35,9 @@ test_values_reach_every_pod() {
 test_the_pool_can_be_closed_to_ordinary_users() {
   assert_contains "$(render)" system:authenticated aggregate-to-edit
   assert_lacks "$(render --set-json 'rbac.poolReaders=[]' --set rbac.aggregate=false)" system:authenticated aggregate-to-
+}
+
+test_the_alerts_fire_when_they_should() {
+  promtool check rules charts/slotwarden/files/alerts.yaml
+  promtool test rules tests/integration/alerts.promtool.yaml
 }
