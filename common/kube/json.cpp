@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "common/api/fields.h"
 #include "common/base/error.h"
 
 namespace slotwarden::kube {
@@ -122,7 +123,7 @@ const std::string& text_member(const Json& json, std::string_view key) {
 }
 
 std::string encode(const Json& json) {
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+  return serialize(json);
 }
 
 }  // namespace slotwarden::kube

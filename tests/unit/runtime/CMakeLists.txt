@@ -1,0 +1,1 @@
+slotwarden_tests(runtime_test unit runtime)
