@@ -3,6 +3,7 @@
 # krew needs an archive that runs wherever it is unpacked, so the plugin's archive carries the libraries that a desktop
 # is unlikely to have.
 install(TARGETS kubectl-slot DESTINATION bin COMPONENT plugin)
+install(PROGRAMS $<TARGET_FILE_DIR:kubectl-slot>/kubectl_complete-slot DESTINATION bin COMPONENT plugin)
 set_target_properties(kubectl-slot PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/slotwarden")
 target_link_options(kubectl-slot PRIVATE LINKER:--disable-new-dtags) # RPATH also serves the libraries' own needs
 
