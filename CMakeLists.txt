@@ -10,7 +10,7 @@ include(cmake/Targets.cmake)
 
 slotwarden_add_folders(
   common/base common/api common/runtime common/http common/kube common/metrics
-  operator/negotiator operator/pool operator/jobs operator/release operator
+  operator/negotiator operator/pool operator/jobs operator/controller operator/release operator
   shim/cgroup shim/slot shim/hook shim/install shim/agent
   cli)
 

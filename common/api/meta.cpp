@@ -9,6 +9,13 @@ std::string_view value_of(const Labels& labels, std::string_view key) {
   return found == labels.end() ? std::string_view() : found->second;
 }
 
+Condition dated(Condition condition, const std::vector<Condition>& earlier, Time now) {
+  const auto before = std::ranges::find(earlier, condition.type, &Condition::type);
+  const bool unchanged = before != earlier.end() && before->holds == condition.holds;
+  condition.since = unchanged ? before->since : std::chrono::floor<std::chrono::seconds>(now);
+  return condition;
+}
+
 void from_json(const nlohmann::json& json, ObjectMeta& meta) {
   read(json, "namespace", meta.ns);
   read(json, "name", meta.name);

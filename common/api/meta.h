@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "common/api/time.h"
 
@@ -40,6 +41,9 @@ struct Condition {
 
   bool operator==(const Condition&) const = default;
 };
+
+// `condition`, dated from when it last changed: now, unless `earlier` has it with the same truth.
+Condition dated(Condition condition, const std::vector<Condition>& earlier, Time now);
 
 void from_json(const nlohmann::json& json, ObjectMeta& meta);
 void from_json(const nlohmann::json& json, Condition& condition);

@@ -1,0 +1,1 @@
+slotwarden_library(jobs PUBLIC pool)

@@ -1,0 +1,322 @@
+#include "operator/jobs/job_table.h"
+
+#include <algorithm>
+
+#include "common/runtime/log.h"
+#include "operator/jobs/conditions.h"
+#include "operator/jobs/dependencies.h"
+
+namespace slotwarden::jobs {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Running tasks leave gaps in the stored index sets. This many keeps the status far below an object's limit.
+constexpr int32_t kMostLiveTasks = 20'000;
+constexpr int32_t kWindowThatEndsBraking = 64;
+constexpr size_t kResumedPerQuotaChange = 8;
+constexpr size_t kExplainedPerSecond = 200;
+constexpr int kRewordedPerPoolChange = 3;
+
+}  // namespace
+
+JobTable::JobTable(Context& context, Listener listener)
+    : context_(context),
+      listener_(std::move(listener)),
+      writer_(context, jobs_,
+              {std::bind_front(&JobTable::render, this), std::bind_front(&JobTable::stored, this)}),
+      deletions_(context.client, 4),
+      explanations_(context.loop, 1s, [this] { explain(); }) {}
+
+Job* JobTable::find(const std::string& key) {
+  const auto found = jobs_.find(key);
+  return found == jobs_.end() ? nullptr : &found->second;
+}
+
+void JobTable::set(SlotJob object) {
+  const std::string key = object.meta.key();
+  // The garbage collector is at work on it, and deletes or orphans its pods as it was asked to.
+  if (object.meta.deletion_requested) return remove(key, false);
+
+  const std::string release = object.release;
+  Job* job = find(key);
+  if (job == nullptr) {
+    job = &jobs_.try_emplace(key, std::move(object), context_.options.max_stopped_tasks).first->second;
+    check_dependents(key);
+  } else {
+    if (is_later_version(object.meta.resource_version, job->meta.resource_version)) {
+      job->meta.resource_version = object.meta.resource_version;
+    }
+    if (object.meta.generation == job->meta.generation) return apply_release(*job, release);
+    job->meta.generation = object.meta.generation;
+    link(*job, false);
+    job->ledger.respec(std::move(object.spec));
+    job->brake.reset();
+  }
+  link(*job, true);
+  stale_dependencies_.insert(key);
+  job->ledger.release_raised(context_.pool.policies());
+  apply_release(*job, release);
+  await_expiry(*job, 0s);
+  touch(*job);
+  listener_.respecified(*job);
+}
+
+void JobTable::apply_release(Job& job, const std::string& release) {
+  if (release.empty() || release == job.release) return;
+  job.release = release;
+  job.ledger.release_all();
+  touch(job);
+}
+
+void JobTable::remove(const std::string& key, bool take_pods) {
+  Job* job = find(key);
+  if (job == nullptr) return;
+  listener_.leaving(*job, take_pods);
+  link(*job, false);
+  context_.negotiator.remove_demand(key);
+  jobs_.erase(key);
+  check_dependents(key);
+  context_.wake();
+}
+
+void JobTable::policies_changed() {
+  for (auto& [key, job] : jobs_) {
+    if (job.ledger.release_raised(context_.pool.policies())) touch(job);
+  }
+}
+
+void JobTable::touch(Job& job) {
+  stale_demands_.insert(job.meta.key());
+  writer_.mark(job);
+  context_.wake();
+}
+
+void JobTable::link(const Job& job, bool linked) {
+  for (const std::string& name : job.spec().after) {
+    const auto entry = dependents_.try_emplace(job.meta.ns + "/" + name).first;
+    if (linked) {
+      entry->second.insert(job.meta.key());
+    } else if (entry->second.erase(job.meta.key()); entry->second.empty()) {
+      dependents_.erase(entry);
+    }
+  }
+}
+
+void JobTable::check_dependents(const std::string& key) {
+  if (const auto entry = dependents_.find(key); entry != dependents_.end()) {
+    stale_dependencies_.insert(entry->second.begin(), entry->second.end());
+    context_.wake();
+  }
+}
+
+void JobTable::check(Job& job) {
+  const size_t completed = job.after_completed.size();
+  const auto before = std::exchange(job.dependency, check_dependencies(job, jobs_));
+  if (before == job.dependency && completed == job.after_completed.size()) return;
+  job.reword = true;
+  touch(job);
+  // A cycle is news for every job on it.
+  const auto on_cycle = [](const auto& waiting) { return waiting && waiting->reason == "DependencyCycle"; };
+  if (on_cycle(before) || on_cycle(job.dependency)) check_dependents(job.meta.key());
+}
+
+Brake& JobTable::brake(Job& job, Waiting why) {
+  if (!job.brake) job.brake = std::make_unique<Brake>();
+  context_.events.record(job.subject(), kube::EventType::kWarning, why.reason, why.message);
+  job.brake->why = std::move(why);
+  job.brake->window = 1;
+  touch(job);
+  return *job.brake;
+}
+
+void JobTable::halt(Job& job, Waiting why) {
+  Brake& held_back = brake(job, std::move(why));
+  if (std::exchange(held_back.stopped, true)) return;
+  halted_[job.meta.ns].push_back(job.meta.key());
+  const Duration pause = std::min<Duration>(1s * (1 << std::min(held_back.refusals++, 9)), 5min);
+  held_back.resume = context_.loop.after(pause, [this, &job] { resume(job); });
+}
+
+void JobTable::avoid(Job& job, const std::string& node, const std::string& message) {
+  Brake& held_back = brake(job, {.reason = "Unschedulable",
+                                 .message = message,
+                                 .remedy = "Check the template's claims, host ports and pod affinity."});
+  held_back.avoid.insert(node);
+  // It fires only once no further node has been turned down for a while, which means that all were tried.
+  held_back.resume = context_.loop.after(20s, [this, &job] { resume(job); });
+}
+
+void JobTable::resume(Job& job) {
+  if (const auto halted = halted_.find(job.meta.ns); halted != halted_.end()) {
+    halted->second.remove(job.meta.key());
+    if (halted->second.empty()) halted_.erase(halted);
+  }
+  if (!job.brake) return;
+  job.brake->stopped = false;
+  job.brake->avoid.clear();
+  job.brake->resume.cancel();
+  touch(job);
+}
+
+void JobTable::encourage(Job& job) {
+  if (!job.brake || job.brake->stopped) return;
+  job.brake->refusals = 0;
+  if (++job.brake->window >= kWindowThatEndsBraking && job.brake->avoid.empty()) job.brake.reset();
+  touch(job);
+}
+
+// A few at a time: each pod that is then admitted changes the quota's status again, and so resumes more.
+void JobTable::resource_quota_changed(const std::string& ns) {
+  for (size_t resumed = 0; resumed < kResumedPerQuotaChange && halted_.contains(ns); ++resumed) {
+    std::list<std::string>& halted = halted_.at(ns);
+    Job* job = find(halted.front());
+    halted.pop_front();
+    if (halted.empty()) halted_.erase(ns);
+    if (job != nullptr) resume(*job);
+  }
+}
+
+void JobTable::publish_demands() {
+  while (!stale_dependencies_.empty()) {
+    if (Job* job = find(stale_dependencies_.extract(stale_dependencies_.begin()).value())) check(*job);
+  }
+  for (const std::string& key : std::exchange(stale_demands_, {})) {
+    if (Job* job = find(key)) publish_demand(*job);
+  }
+}
+
+void JobTable::publish_demand(Job& job) {
+  const JobSpec& spec = job.spec();
+  const bool may_run = !job.stored.finished && !job.dependency && !(job.brake && job.brake->stopped);
+  if (may_run && !spec.hold && !spec.pod.problem.empty())
+    job.ledger.hold_idle(quoted_sentence(spec.pod.problem));
+  const std::vector<Ledger::Queue> queues = may_run ? job.ledger.queues() : std::vector<Ledger::Queue>();
+  job.queue_keys.clear();
+  if (queues.empty()) return context_.negotiator.remove_demand(job.meta.key());
+
+  negotiator::Demand demand{.submitter = {spec.group, job.meta.ns, spec.user},
+                            .name = job.meta.name,
+                            .priority = spec.priority,
+                            .created = job.meta.created,
+                            .max_runtime = spec.max_runtime,
+                            .constraints = spec.pod.constraints};
+  int32_t may_start =
+      std::min(spec.max_running.value_or(kMostLiveTasks), kMostLiveTasks) - job.ledger.running();
+  if (job.brake) {
+    may_start = std::min(may_start, job.brake->window - job.unbound);
+    demand.avoid.assign(job.brake->avoid.begin(), job.brake->avoid.end());
+  }
+  demand.may_start = std::max(may_start, 0);
+  for (const Ledger::Queue& queue : queues) {
+    demand.batches.push_back({{spec.cpus, queue.memory, spec.pod.extended}, queue.count});
+    job.queue_keys.push_back(queue.key);
+  }
+  context_.negotiator.set_demand(demand);
+}
+
+void JobTable::flush_statuses(bool pool_changed) {
+  pool_changed_ = pool_changed_ || pool_changed;
+  writer_.flush();
+  explanations_.request();
+}
+
+void JobTable::explain() {
+  const std::vector<std::string> changed = context_.negotiator.jobs_to_explain(kExplainedPerSecond);
+  for (const std::string& key : changed) {
+    context_.negotiator.explain(key);  // Or it would be named again while its write waits its turn.
+    if (Job* job = find(key)) writer_.mark(*job);
+  }
+  if (!changed.empty()) explanations_.request();
+
+  // A few messages get fresh figures too, in turn: all of a short queue's, and never all of a long one's.
+  if (!std::exchange(pool_changed_, false)) return;
+  auto next = jobs_.upper_bound(reworded_);
+  for (int reworded = 0, seen = 0;
+       reworded < kRewordedPerPoolChange && seen < 1000 && seen < std::ssize(jobs_); ++seen) {
+    if (next == jobs_.end()) next = jobs_.begin();
+    auto& [key, job] = *next++;
+    reworded_ = key;
+    if (!job.stored.waiting || job.queue_keys.empty() || runtime::Clock::now() - job.written < 10s) continue;
+    job.reword = true;
+    writer_.mark(job);
+    ++reworded;
+  }
+}
+
+std::optional<Waiting> JobTable::why_waiting(Job& job) {
+  if (job.spec().hold) return std::nullopt;
+  if (job.dependency) return job.dependency;
+  std::optional<Waiting> waiting = context_.negotiator.explain(job.meta.key());
+  if (job.brake) {
+    const bool binding =
+        job.brake->stopped || job.unbound >= job.brake->window || (waiting && !job.brake->avoid.empty());
+    if (binding) return job.brake->why;
+  }
+  if (!job.slow_starts.empty())
+    return Waiting{.reason = "SlowStart", .message = job.slow_starts.begin()->second};
+  return waiting;
+}
+
+JobStatus JobTable::render(Job& job) {
+  JobStatus status = render_status(job.ledger, why_waiting(job), job.stored, wall_clock());
+  status.observed_generation = job.meta.generation;
+  status.observed_release = job.release;
+  status.after_completed = job.after_completed;
+  return status;
+}
+
+void JobTable::stored(Job& job, const JobStatus& before, const std::vector<std::string>& attempts) {
+  listener_.outcomes_stored(job, attempts);
+  stale_demands_.insert(job.meta.key());  // Tasks that were waiting for this write may start.
+  context_.wake();
+  if (before.finished || !job.stored.finished) return;
+
+  const Condition& ending = *std::ranges::find(job.stored.conditions, true, &Condition::holds);
+  const bool completed = job.stored.phase == JobPhase::kCompleted;
+  context_.events.record(job.subject(), completed ? kube::EventType::kNormal : kube::EventType::kWarning,
+                         to_string(job.stored.phase), ending.message);
+  runtime::log_info("job finished", {{"job", job.meta.key()}, {"phase", to_string(job.stored.phase)}});
+  check_dependents(job.meta.key());
+  await_expiry(job, 0s);
+}
+
+void JobTable::await_expiry(Job& job, Duration at_least) {
+  job.ttl_timer.cancel();
+  if (!job.stored.finished || !job.spec().ttl_after_finished) return;
+  const Duration left = *job.stored.finished + *job.spec().ttl_after_finished - wall_clock();
+  job.ttl_timer = context_.loop.after(std::max(left, at_least), [this, &job] {
+    // Its dependents must have stored that it completed, or they would wait for a job that does not exist.
+    const auto dependents = dependents_.find(job.meta.key());
+    if (dependents != dependents_.end() && job.stored.phase == JobPhase::kCompleted &&
+        !std::ranges::all_of(dependents->second, [&](const std::string& key) {
+          return std::ranges::count(jobs_.at(key).stored.after_completed, job.meta.name) > 0;
+        })) {
+      return await_expiry(job, 1s);
+    }
+    deletions_.put("deletion of " + job.meta.key(),
+                   kube::remove({kube::kSlotJobs, job.meta.ns, job.meta.name}, {.uid = job.meta.uid}));
+  });
+}
+
+void JobTable::describe(metrics::Registry& scrape) const {
+  std::map<JobPhase, double> phases{{JobPhase::kIdle, 0}, {JobPhase::kRunning, 0}, {JobPhase::kHeld, 0}};
+  double idle = 0;
+  double running = 0;
+  double held = 0;
+  for (const auto& [key, job] : jobs_) {
+    ++phases[job.stored.phase];
+    if (job.stored.finished) continue;
+    idle += job.stored.idle;
+    running += job.stored.running;
+    held += job.stored.held;
+  }
+  for (const auto& [phase, count] : phases) {
+    scrape.gauge("slotwarden_jobs", "Jobs, by phase.", {{"phase", std::string(to_string(phase))}}).set(count);
+  }
+  for (const auto& [state, count] : {std::pair{"idle", idle}, {"running", running}, {"held", held}}) {
+    scrape.gauge("slotwarden_tasks", "Unfinished tasks, by state.", {{"state", state}}).set(count);
+  }
+}
+
+}  // namespace slotwarden::jobs

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "operator/jobs/outcome.h"
+
+namespace slotwarden::jobs {
+
+// The state of every task of one job. Pure: it is built from the stored status and renders the next one.
+//
+// A task that ended or was released may start again only once that is stored. So a new operator that reads
+// the status always agrees with the pods about which attempt is the current one.
+class Ledger {
+ public:
+  // Idle tasks that would start at one size.
+  struct Queue {
+    Bytes key;  // For `start`.
+    Bytes memory;
+    int32_t count = 0;
+  };
+  struct Start {
+    TaskIndex index = 0;
+    int attempt = 0;
+  };
+  enum class Fate { kSucceeded, kFailed, kHeld, kRetried, kRequeued };
+
+  // It starts no tasks while `most_stopped` are held or failed.
+  Ledger(JobSpec spec, const JobStatus& stored, int32_t most_stopped);
+
+  const JobSpec& spec() const { return spec_; }
+  // Changes whenever the pods that the job makes would.
+  const std::string& digest() const { return digest_; }
+  void respec(JobSpec spec);
+
+  // Releases the holds whose limit has been raised, and says whether there were any.
+  bool release_raised(const std::vector<SlotPolicy>& policies);
+  void release_all();
+  // The job's pods cannot be made at all.
+  void hold_idle(const std::string& message);
+
+  // Empty while the job may start nothing.
+  std::vector<Queue> queues() const;
+  // Takes the lowest task of a queue that is not empty.
+  Start start(Bytes key);
+  // A pod was found. False if it is not the current attempt of an idle task.
+  bool adopt(Start attempt);
+  // No pod was made after all.
+  void unstart(TaskIndex index);
+  Fate record(TaskIndex index, const Outcome& outcome);
+
+  // Call these around each write of `status()`.
+  void begin_save();
+  void end_save();  // Only if the write succeeded.
+
+  // The tasks, counts and usage. The phase, times and conditions are left to the caller.
+  JobStatus status() const;
+  int32_t running() const { return running_; }
+  bool is_stopped() const;
+  // Nothing more will ever run.
+  bool is_finished() const;
+
+ private:
+  struct Tried {
+    int attempts = 0;
+    int failures = 0;
+    Bytes memory;
+  };
+
+  Tried tried(TaskIndex index) const;
+  int32_t held() const;
+  int32_t failed() const;
+  Bytes usual_size() const;
+  std::optional<Bytes> size_after(Bytes exceeded) const;
+  bool is_raised(const Hold& hold, const std::vector<SlotPolicy>& policies) const;
+  void release(const Hold& hold);
+  void make_idle(const IndexSet& tasks);
+  void take_idle(Bytes key, TaskIndex index);
+  Hold& hold_for(const Hold& cause);
+  Fate record_hold(TaskIndex index, const Outcome& outcome, const std::string& what);
+  void record_size(TaskIndex index, const Outcome& outcome);
+  void finish(TaskIndex index, const Outcome& outcome);
+
+  JobSpec spec_;
+  std::string digest_;
+  int32_t most_stopped_;
+  std::map<Bytes, IndexSet> idle_;  // By Tried::memory, and never empty.
+  IndexSet unsaved_;                // Idle, but not yet stored as such.
+  IndexSet saving_;
+  int32_t running_ = 0;
+  std::map<TaskIndex, Tried> tried_;  // Only unfinished tasks.
+  IndexSet succeeded_;
+  std::vector<Hold> holds_;
+  std::vector<Failure> failures_;
+  std::vector<GrownSize> grown_;  // Largest first.
+  JobUsage usage_;
+  int32_t requeued_ = 0;
+  std::string last_requeue_;
+};
+
+}  // namespace slotwarden::jobs

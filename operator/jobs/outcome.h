@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "common/api/pod.h"
+#include "common/api/slot_job.h"
+#include "common/api/slot_policy.h"
+
+// From an ended pod to its attempt's one verdict. Pure.
+namespace slotwarden::jobs {
+
+// HTCondor's HoldReasonCode values, and the subcode that it gives a memory limit.
+inline constexpr int kCodeUserRequest = 1;
+inline constexpr int kCodeCannotCreateProcess = 6;
+inline constexpr int kCodeSitePolicy = 21;
+inline constexpr int kCodeOutOfResources = 34;
+inline constexpr int kCodeBadImage = 35;
+inline constexpr int kCodeJobDuration = 46;
+inline constexpr int kSubcodeMemory = 102;
+
+// Why the operator ends an attempt. It is kept in an annotation of the pod, so that it survives the operator.
+struct Stop {
+  Reason reason = Reason::kExited;  // kExited: the task has ended, and only its companions are stopped.
+  std::string message;
+  int code = 0;
+  std::string limit;
+};
+
+std::string encode_stop(const Stop& stop);
+std::optional<Stop> decode_stop(std::string_view text);
+
+struct Outcome {
+  Reason reason = Reason::kFailed;  // Never kExited.
+  std::string message;              // What happened, as sentences, without the remedy.
+  std::string node;
+  int exit_code = 0;
+  int code = 0;  // For a hold, with `limit` and `policy` as in Hold.
+  std::string limit;
+  std::string policy;
+  Bytes memory;  // The slot's.
+  std::optional<Bytes> peak_memory;
+  std::optional<Duration> cpu_time;
+  std::optional<Duration> run_time;
+  bool lost_a_process = false;  // Under KillProcess the kernel killed one, and `message` says so.
+};
+
+// `pod` is a task's, and has ended or is gone. `policy` is that of its node, or null.
+Outcome judge(const Pod& pod, OomPolicy oom_policy, const SlotPolicy* policy);
+
+// Whether the task runs again with no retry used up.
+bool is_blameless(Reason reason);
+
+// `text` as a sentence that is safe to print and of bounded length. For what other programs have said.
+std::string quoted_sentence(std::string_view text);
+
+}  // namespace slotwarden::jobs

@@ -1,0 +1,116 @@
+#include "operator/jobs/supervision.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace slotwarden::jobs {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Long enough for kubelet's second try, since registries and new Secrets are often just slow.
+constexpr Duration kStartTroubleGrace = 20s;
+constexpr Duration kUnschedulableGrace = 5s;
+constexpr Duration kSlowStart = 30s;
+// For a companion that uploads the results, say.
+constexpr Duration kCompanionGrace = 30s;
+
+class Deadlines {
+ public:
+  Deadlines(Supervision& supervision, Time now) : supervision_(supervision), now_(now) {}
+
+  // Whether `when` has come. If not, the pod is looked at again then.
+  bool passed(Time when) {
+    if (when > now_) supervision_.look_again = std::min(when, supervision_.look_again.value_or(when));
+    return when <= now_;
+  }
+
+ private:
+  Supervision& supervision_;
+  Time now_;
+};
+
+struct Trouble {
+  Stop stop;
+  Duration grace;
+};
+
+std::optional<Trouble> start_trouble(const TaskPod& task) {
+  if (task.unschedulable && task.unschedulable->reason == "Unschedulable") {
+    return Trouble{{Reason::kRejected,
+                    "kube-scheduler could not bind it: " + quoted_sentence(task.unschedulable->message)},
+                   kUnschedulableGrace};
+  }
+  for (const ContainerStatus& container : task.containers) {
+    if (container.state != ContainerStatus::State::kWaiting) continue;
+    const std::string& reason = container.reason;
+    const bool hopeless = reason == "InvalidImageName" || reason == "ErrImageNeverPull";
+    const bool image = reason.find("Image") != std::string::npos || reason == "RegistryUnavailable" ||
+                       reason == "SignatureValidationFailed";
+    // A sidecar that keeps failing holds back the task only until the task has started.
+    const bool blocking = reason == "CrashLoopBackOff" && task.task() != nullptr && !task.task()->started;
+    if (!image && !blocking && !reason.ends_with("Error")) continue;
+    return Trouble{
+        {Reason::kCannotStart,
+         fmt::format("Container {} {} ({}): {}", container.name, image ? "has no image" : "cannot start",
+                     reason, quoted_sentence(container.message)),
+         image ? kCodeBadImage : kCodeCannotCreateProcess},
+        hopeless ? 0s : kStartTroubleGrace};
+  }
+  return std::nullopt;
+}
+
+std::optional<Stop> overran(Time started, const Circumstances& given, Deadlines& deadlines) {
+  // The policy's limit is the agent's to enforce: it knows which one was in force when the task started.
+  if (!given.spec.max_runtime || !deadlines.passed(started + *given.spec.max_runtime)) return std::nullopt;
+  const std::string limit = to_string(*given.spec.max_runtime);
+  return Stop{Reason::kRuntimeExceeded, fmt::format("It ran past the job's maxRuntime of {}.", limit),
+              kCodeJobDuration, limit};
+}
+
+}  // namespace
+
+Supervision supervise(const Pod& pod, const Circumstances& given) {
+  Supervision result;
+  Deadlines deadlines(result, given.now);
+  const TaskPod& task = *pod.task;
+  const ContainerStatus* main = task.task();
+
+  if (main != nullptr && main->state == ContainerStatus::State::kTerminated) {
+    // kubelet ends sidecars by itself, but would wait for ever for a further container.
+    const Duration grace = main->exit_code == 0 ? kCompanionGrace : 5s;
+    if (deadlines.passed(main->finished.value_or(pod.meta.created) + grace)) {
+      result.stop = Stop{Reason::kExited, "The task has ended."};
+    }
+  } else if (given.spec.hold) {
+    result.stop = Stop{Reason::kHeldByUser, "The job was put on hold."};
+  } else if (main != nullptr && main->started) {
+    // The API keeps whole seconds, and a node's slow clock must not cut a task short.
+    result.stop = overran(std::max(*main->started, pod.meta.created) + 1s, given, deadlines);
+  } else if (const auto trouble = start_trouble(task)) {
+    result.in_trouble = true;
+    if (deadlines.passed(given.in_trouble_since.value_or(given.now) + trouble->grace))
+      result.stop = trouble->stop;
+  } else if (const auto init = std::ranges::find_if(task.containers,
+                                                    [](const ContainerStatus& each) {
+                                                      return each.role == ContainerStatus::Role::kInit &&
+                                                             each.started;
+                                                    });
+             init != task.containers.end()) {
+    result.stop = overran(std::max(*init->started, pod.meta.created) + 1s, given, deadlines);
+  } else if (deadlines.passed(pod.meta.created + kSlowStart)) {
+    const std::string hint =
+        fmt::format("`kubectl describe pod {}` shows what it lacks, such as a volume.", pod.meta.name);
+    result.slow_start =
+        fmt::format("Task {} has a slot on {} and has not started. {}", task.index, pod.place(), hint);
+    if (deadlines.passed(pod.meta.created + given.start_timeout)) {
+      result.stop = Stop{Reason::kCannotStart,
+                         fmt::format("It did not start within {}. {}", to_string(given.start_timeout), hint),
+                         kCodeCannotCreateProcess};
+    }
+  }
+  return result;
+}
+
+}  // namespace slotwarden::jobs

@@ -1,0 +1,167 @@
+#include "operator/jobs/triage.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <span>
+
+namespace slotwarden::jobs {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr int kPodsOnProbation = 6;
+constexpr auto kProbation = 5s;
+constexpr auto kReview = 10s;
+constexpr size_t kShortestStreak = 3;
+constexpr size_t kLongestStreak = 32;
+constexpr double kChanceThatConvicts = 0.001;
+constexpr int kMostRemembered = 10'000;
+
+std::string record_of(const Job& job) {
+  return job.spec().count > 1 ? job.meta.uid : job.meta.ns + "/";
+}
+
+}  // namespace
+
+void Triage::review(const std::string& attempt, const Job& job, TaskIndex index, Outcome outcome) {
+  const std::string node = outcome.node;
+  const std::string record = record_of(job);
+  const Reason reason = outcome.reason;
+  if ((reason == Reason::kFailed || reason == Reason::kCannotStart) && context_.pool.has_alternative(node)) {
+    return suspect(
+        {attempt, job.meta.key(), fmt::format("{}/{}", job.meta.uid, index), record, std::move(outcome)});
+  }
+  listener_.settled(attempt, outcome);
+  if (reason == Reason::kSucceeded) succeeded(node, record);
+  if (reason == Reason::kRejected || reason == Reason::kNodeOutOfMemory) refused(outcome);
+}
+
+bool Triage::admit(const std::string& node) {
+  NodeState& state = nodes_[node];
+  if (state.trusted || !context_.pool.has_alternative(node)) return true;
+  if (state.admitted >= (state.backoffs == 0 ? kPodsOnProbation : 1)) return false;
+  if (state.admitted++ > 0) return true;
+  state.probation = context_.loop.after(kProbation, [this, node, &state] {
+    if (open_cases_.contains(node)) return;  // Closing the case ends the probation.
+    state.trusted = true;
+    state.streak.clear();
+    listener_.decided(node);
+  });
+  return true;
+}
+
+void Triage::succeeded(const std::string& node, const std::string& record) {
+  Record& work = records_[record];
+  if (work.all.good + work.all.bad > kMostRemembered) work = {};
+  ++work.all.good;
+  ++work.by_node[node].good;
+
+  if (open_cases_.contains(node)) close_case(node, false);
+  const bool was_trusted = std::exchange(nodes_[node], {.trusted = true}).trusted;
+  if (!was_trusted) listener_.decided(node);
+  for (const std::string& other : std::set(open_cases_)) {
+    if (is_guilty(other, false)) close_case(other, true);
+  }
+}
+
+void Triage::refused(const Outcome& outcome) {
+  const int refusals = ++nodes_[outcome.node].refusals;
+  if (refusals < static_cast<int>(kShortestStreak)) return;
+  back_off(outcome.node,
+           fmt::format("It turned away {} tasks in a row. The last: {}", refusals, outcome.message));
+}
+
+Triage::Tally Triage::elsewhere(const std::string& record, const std::string& node) {
+  const auto work = records_.find(record);
+  if (work == records_.end()) return {};
+  const Tally here = work->second.by_node[node];
+  return {work->second.all.good - here.good, work->second.all.bad - here.bad};
+}
+
+void Triage::suspect(Suspect suspect) {
+  const std::string node = suspect.outcome.node;
+  Record& work = records_[suspect.record];
+  ++work.all.bad;
+  ++work.by_node[node].bad;
+
+  // Work that mostly fails on other nodes too says nothing about this one, and neither does a lone task.
+  const Tally others = elsewhere(suspect.record, node);
+  const bool no_peers = suspect.record.ends_with('/') && others.good == 0;
+  if (work.pardoned.contains(suspect.task) || no_peers || (others.bad >= 2 && others.bad > others.good)) {
+    return listener_.settled(suspect.attempt, suspect.outcome);
+  }
+
+  NodeState& state = nodes_[node];
+  state.streak.push_back(std::move(suspect));
+  if (open_cases_.insert(node).second) {
+    state.deadline = context_.loop.after(kReview, [this, node] { close_case(node, is_guilty(node, true)); });
+  }
+  if (context_.pool.is_backed_off(node) || is_guilty(node, false)) return close_case(node, true);
+  if (state.streak.size() >= kShortestStreak) {
+    // The tasks that were bound for it go elsewhere, and their fate is the evidence.
+    context_.pool.suspend(node, true);
+    listener_.decided(node);
+  }
+}
+
+bool Triage::is_guilty(const std::string& node, bool count_running) {
+  const std::vector<Suspect>& streak = nodes_[node].streak;
+  if (streak.size() < kShortestStreak) return false;
+  double chance = 1;
+  for (const Suspect& each : std::span(streak).last(std::min(streak.size(), kLongestStreak))) {
+    Tally others = elsewhere(each.record, node);
+    if (count_running) {
+      const Duration far_longer = std::max<Duration>(each.outcome.run_time.value_or(0s) * 3, 5s);
+      others.good += listener_.running_elsewhere(each.job, node, far_longer);
+    }
+    if (others.good >= 2) chance *= (others.bad + 1.0) / (others.good + others.bad + 2.0);
+  }
+  return chance < kChanceThatConvicts;
+}
+
+void Triage::close_case(const std::string& node, bool guilty) {
+  NodeState& state = nodes_[node];
+  state.deadline.cancel();
+  open_cases_.erase(node);
+  if (guilty) {
+    back_off(node, fmt::format("It failed {} tasks in a row that succeed elsewhere. The last: {}",
+                               state.streak.size(), state.streak.back().outcome.message));
+  } else {
+    state.trusted = true;
+  }
+  for (Suspect& each : state.streak) {
+    if (each.attempt.empty()) continue;
+    Outcome outcome = each.outcome;
+    if (const auto work = records_.find(each.record); guilty && work != records_.end()) {
+      work->second.pardoned.insert(each.task);
+      --work->second.all.bad;
+      --work->second.by_node[node].bad;
+      outcome.reason = Reason::kRejected;
+      outcome.message += " The node fails tasks that succeed elsewhere, and is backed off.";
+    }
+    listener_.settled(std::exchange(each.attempt, {}), outcome);
+  }
+  if (state.streak.size() > kLongestStreak)
+    state.streak.erase(state.streak.begin(), state.streak.end() - kLongestStreak);
+  context_.pool.suspend(node, false);
+  listener_.decided(node);
+}
+
+void Triage::back_off(const std::string& node, const std::string& why) {
+  if (context_.pool.is_backed_off(node)) return;
+  NodeState& state = nodes_[node];
+  const auto now = runtime::Clock::now();
+  if (now - std::exchange(state.last_backoff, now) > 1h) state.backoffs = 0;
+  // With nowhere else to go, tasks only need to be kept from spinning.
+  const Duration first = context_.pool.has_alternative(node) ? 60s : 1s;
+  context_.pool.back_off(node, first * (1 << std::min(state.backoffs++, 5)), why);
+  context_.events.record({"v1", "Node", "", node, node}, kube::EventType::kWarning, "SlotBackoff", why);
+  context_.metrics.counter("slotwarden_node_backoffs_total", "Times that a node was backed off.").add();
+  state.trusted = false;
+  state.admitted = 0;
+  state.probation.cancel();
+  listener_.decided(node);
+}
+
+}  // namespace slotwarden::jobs

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <set>
+
+#include "operator/jobs/context.h"
+#include "operator/jobs/job.h"
+
+namespace slotwarden::jobs {
+
+// Tells a broken node from a broken task, so that no node can drain a queue.
+//
+// A failure is held for a few seconds before it counts. If its node's run of failures is too unlikely, given
+// how the same work fares elsewhere, the node is backed off and the tasks are requeued without blame. A node
+// that has yet to show that it works gets only a few pods at first.
+class Triage {
+ public:
+  struct Listener {
+    // The attempt's final outcome. It may be called inside `review`.
+    std::function<void(const std::string& attempt, const Outcome&)> settled;
+    // `admit` may say yes again, or the node has been closed.
+    std::function<void(const std::string& node)> decided;
+    // How many tasks of this job have been running on other nodes for at least this long.
+    std::function<int(const std::string& job, const std::string& node, Duration)> running_elsewhere;
+  };
+
+  Triage(Context& context, Listener listener) : context_(context), listener_(std::move(listener)) {}
+
+  void review(const std::string& attempt, const Job& job, TaskIndex index, Outcome outcome);
+  // Whether one more pod may be sent to the node now. A yes counts that pod.
+  bool admit(const std::string& node);
+  // It was running tasks before this operator started.
+  void trust(const std::string& node) { nodes_[node].trusted = true; }
+  void forget_job(const Job& job) { records_.erase(job.meta.uid); }
+
+ private:
+  struct Tally {
+    int good = 0;
+    int bad = 0;
+  };
+  // How one kind of work has fared: a job, or the jobs of one task each in a namespace.
+  struct Record {
+    Tally all;
+    std::map<std::string, Tally> by_node;
+    std::set<std::string> pardoned;  // Once each, so that a task that fails everywhere does fail.
+  };
+  struct Suspect {
+    std::string attempt;  // Empty once it is settled.
+    std::string job;
+    std::string task;
+    std::string record;
+    Outcome outcome;
+  };
+  struct NodeState {
+    bool trusted = false;
+    int admitted = 0;
+    int refusals = 0;
+    int backoffs = 0;
+    runtime::Clock::time_point last_backoff;
+    std::vector<Suspect> streak;  // Failures since its last success.
+    runtime::Timer probation;
+    runtime::Timer deadline;
+  };
+
+  void succeeded(const std::string& node, const std::string& record);
+  void refused(const Outcome& outcome);
+  void suspect(Suspect suspect);
+  Tally elsewhere(const std::string& record, const std::string& node);
+  bool is_guilty(const std::string& node, bool count_running);
+  void close_case(const std::string& node, bool guilty);
+  void back_off(const std::string& node, const std::string& why);
+
+  Context& context_;
+  Listener listener_;
+  std::map<std::string, NodeState> nodes_;
+  std::map<std::string, Record> records_;
+  std::set<std::string> open_cases_;
+};
+
+}  // namespace slotwarden::jobs

@@ -1,0 +1,141 @@
+#include <unistd.h>
+
+#include <CLI/CLI.hpp>
+
+#include "common/base/text.h"
+#include "common/kube/election.h"
+#include "common/metrics/endpoint.h"
+#include "common/runtime/log.h"
+#include "operator/controller/controller.h"
+
+namespace slotwarden {
+namespace {
+
+struct Settings {
+  std::string kubeconfig;
+  std::string ns = "slotwarden";
+  std::string listen = ":8080";
+  Duration lease_duration = std::chrono::seconds(15);
+  controller::ControllerOptions controller;
+};
+
+void add_duration(CLI::App& app, const std::string& flag, Duration& value, Duration least,
+                  const std::string& help) {
+  const auto store = [&value, flag, least](const std::string& text) {
+    try {
+      value = parse_duration(text);
+    } catch (const std::exception& error) {
+      throw CLI::ValidationError(flag, error.what());
+    }
+    if (value < least) throw CLI::ValidationError(flag, "must be at least " + to_string(least));
+  };
+  app.add_option_function<std::string>(flag, store, help)
+      ->type_name("DURATION")
+      ->default_str(to_string(value));
+}
+
+void add_flags(CLI::App& app, Settings& settings) {
+  using std::chrono::seconds;
+  controller::ControllerOptions& options = settings.controller;
+  app.option_defaults()->always_capture_default();
+  app.set_version_flag("--version", std::string(version()));
+  app.add_option("--kubeconfig", settings.kubeconfig,
+                 "Default: as kubectl finds it, or the pod's service account");
+  app.add_option("--namespace", settings.ns, "Where the Lease is kept");
+  app.add_option("--identity", options.identity, "This replica's name in the election");
+  app.add_option("--listen", settings.listen, "Address of /healthz, /readyz and /metrics");
+  app.add_option_function<std::string>("--log-level", runtime::set_log_level,
+                                       "debug, info, warning, error or off")
+      ->default_str("info");
+  app.add_option("--keep-pods", options.jobs.keep_pods, "Finished pods kept for each job")
+      ->check(CLI::Range(0, 10'000));
+  app.add_option("--max-stopped-tasks", options.jobs.max_stopped_tasks,
+                 "Held or failed tasks at which a job starts no more")
+      ->check(CLI::Range(1, 20'000));
+  app.add_option("--max-in-flight", options.jobs.max_in_flight, "Pod creations in flight")
+      ->check(CLI::Range(1, 512));
+  add_duration(app, "--lease-duration", settings.lease_duration, seconds(2),
+               "How long a silent leader stays leader");
+  add_duration(app, "--report-max-age", options.pool.report_max_age, seconds(1),
+               "When a node's report is stale");
+  add_duration(app, "--node-lost-after", options.pool.node_lost_after, seconds(1),
+               "How long a node may be not Ready before its tasks run elsewhere");
+  add_duration(app, "--min-run-time", options.negotiator.min_run_time, seconds(0),
+               "How long a task runs before it can be preempted");
+  add_duration(app, "--start-timeout", options.jobs.start_timeout, seconds(30),
+               "How long a pod may take to start before its task is held");
+}
+
+kube::ClientOptions client_options(const Settings& settings, metrics::Registry& registry) {
+  return {.user_agent = "slotwarden-operator",
+          // Status writes, pod deletions and the rest have bounds of their own.
+          .max_in_flight = settings.controller.jobs.max_in_flight + 48,
+          .observe = [&registry](const kube::Request& request, int status) {
+            registry
+                .counter("slotwarden_operator_api_requests_total",
+                         "Requests to the API server; code 0 got no answer.",
+                         {{"verb", std::string(kube::verb_name(request.verb))},
+                          {"resource", std::string(request.target.resource.plural)},
+                          {"code", std::to_string(status)}})
+                .add();
+          }};
+}
+
+int run(const Settings& settings) {
+  runtime::Loop loop;
+  metrics::Registry registry;
+  const metrics::Gauge leading = registry.gauge("slotwarden_operator_leader", "1 in the replica that leads.");
+  kube::Client client(loop, kube::load_config({.kubeconfig = settings.kubeconfig}),
+                      client_options(settings, registry));
+  std::optional<controller::Controller> controller;
+  int exit_code = 0;
+
+  const auto elected = [&] {
+    leading.set(1);
+    controller.emplace(client, registry, settings.controller);
+  };
+  const auto deposed = [&] {
+    runtime::log_error("the lease is lost; exiting, to start afresh as a standby");
+    exit_code = 1;
+    loop.stop();
+  };
+  kube::Election election(client,
+                          {.ns = settings.ns,
+                           .name = "slotwarden-operator",
+                           .identity = settings.controller.identity,
+                           .lease_duration = std::chrono::ceil<std::chrono::seconds>(settings.lease_duration),
+                           .elected = elected,
+                           .deposed = deposed});
+  client.set_write_gate([&] { return election.is_leader(); });
+  // A standby is ready too, or a rolling update would never finish.
+  const metrics::Endpoint endpoint(loop, registry, settings.listen,
+                                   [&] { return !controller || controller->ready(); });
+  // Nothing needs saving first: what is not yet in a job's status is still in its pods.
+  loop.stop_on_signals([&] { election.resign([&] { loop.stop(); }); });
+  runtime::log_info("operator started", {{"version", version()}, {"identity", settings.controller.identity}});
+  loop.run();
+  return exit_code;
+}
+
+std::string default_identity() {
+  std::array<char, 256> host{};
+  ::gethostname(host.data(), host.size() - 1);
+  return fmt::format("{}-{}", host.data(), ::getpid());
+}
+
+}  // namespace
+}  // namespace slotwarden
+
+int main(int argc, char** argv) {
+  using namespace slotwarden;
+  try {
+    Settings settings{.controller = {.identity = default_identity()}};
+    CLI::App app("Matches the tasks of SlotJobs to nodes, creates their pods and records their verdicts.");
+    add_flags(app, settings);
+    CLI11_PARSE(app, argc, argv);
+    return run(settings);
+  } catch (const std::exception& error) {
+    runtime::log_error("operator failed", {{"error", error.what()}});
+    return 1;
+  }
+}

@@ -1,0 +1,1 @@
+slotwarden_library(pool PUBLIC negotiator kube metrics)
