@@ -7,6 +7,7 @@
 #include "common/metrics/endpoint.h"
 #include "common/runtime/log.h"
 #include "operator/controller/controller.h"
+#include "operator/release/release.h"
 
 namespace slotwarden {
 namespace {
@@ -17,6 +18,8 @@ struct Settings {
   std::string listen = ":8080";
   Duration lease_duration = std::chrono::seconds(15);
   controller::ControllerOptions controller;
+  std::string awaited_job;
+  int hook_timeout_seconds = 240;
 };
 
 void add_duration(CLI::App& app, const std::string& flag, Duration& value, Duration least,
@@ -64,6 +67,26 @@ void add_flags(CLI::App& app, Settings& settings) {
                "How long a task runs before it can be preempted");
   add_duration(app, "--start-timeout", options.jobs.start_timeout, seconds(30),
                "How long a pod may take to start before its task is held");
+}
+
+// What the chart's hooks run in place of the operator. They take --kubeconfig and --namespace too.
+void add_hook_commands(CLI::App& app, Settings& settings) {
+  const auto add = [&](const char* name, const char* help) {
+    CLI::App* command = app.add_subcommand(name, help)->fallthrough();
+    command->add_option("--timeout", settings.hook_timeout_seconds, "Seconds")->check(CLI::PositiveNumber);
+    return command;
+  };
+  add("uninstall", "For helm uninstall: wait for the nodes, then release the tasks' pods")->callback([&] {
+    release::finish_uninstall(kube::load_config({.kubeconfig = settings.kubeconfig}), settings.ns,
+                              std::chrono::seconds(settings.hook_timeout_seconds));
+  });
+  CLI::App* awaiting = add("await-job", "For helm test: wait until a SlotJob has completed");
+  awaiting->add_option("job", settings.awaited_job, "Its name")->required();
+  awaiting->callback([&] {
+    release::await_job(kube::load_config({.kubeconfig = settings.kubeconfig}), settings.ns,
+                       settings.awaited_job, std::chrono::seconds(settings.hook_timeout_seconds));
+  });
+  app.require_subcommand(0, 1);
 }
 
 kube::ClientOptions client_options(const Settings& settings, metrics::Registry& registry) {
@@ -132,8 +155,9 @@ int main(int argc, char** argv) {
     Settings settings{.controller = {.identity = default_identity()}};
     CLI::App app("Matches the tasks of SlotJobs to nodes, creates their pods and records their verdicts.");
     add_flags(app, settings);
+    add_hook_commands(app, settings);
     CLI11_PARSE(app, argc, argv);
-    return run(settings);
+    return app.get_subcommands().empty() ? run(settings) : 0;
   } catch (const std::exception& error) {
     runtime::log_error("operator failed", {{"error", error.what()}});
     return 1;

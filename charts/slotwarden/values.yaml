@@ -18,7 +18,7 @@ operator:
   leaseDuration: 15s
   # A node whose report is older gets no tasks. Agents report every 40 s.
   reportMaxAge: 120s
-  # Finished pods of each outcome that a job keeps, for their logs.
+  # Finished pods that a job keeps, for their logs.
   keepPods: 20
   # A job starts no more tasks once this many are held or failed.
   maxStoppedTasks: 1000
@@ -26,7 +26,9 @@ operator:
   minRunTime: 10m
   # How long a node may be unreachable before its tasks are requeued.
   nodeLostAfter: 5m
-  # API requests at a time.
+  # How long a pod may take to start, its image's download included, before its task is held.
+  startTimeout: 30m
+  # Pod creations at a time.
   maxInFlight: 32
   extraArgs: []
   # No memory limit, because its memory grows with the queue.

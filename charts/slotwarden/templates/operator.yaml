@@ -40,6 +40,7 @@ spec:
             - --max-stopped-tasks={{ int .maxStoppedTasks }}
             - --min-run-time={{ .minRunTime }}
             - --node-lost-after={{ .nodeLostAfter }}
+            - --start-timeout={{ .startTimeout }}
             - --max-in-flight={{ int .maxInFlight }}
             {{- range .extraArgs }}
             - {{ quote . }}
