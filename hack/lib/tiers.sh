@@ -51,7 +51,7 @@ tier_integration() {
 use_instrumented_build() {
   export SLOTWARDEN_BUILD=$ROOT/build-$1
   BUILD=$SLOTWARDEN_BUILD
-  configure "$BUILD" -DSLOTWARDEN_SANITIZE="$2" -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS=-O1 "${@:3}"
+  configure "$BUILD" -DSLOTWARDEN_SANITIZE="$2" -DCMAKE_BUILD_TYPE=None "${@:3}"
 }
 
 # Reports go to files, because a test may not notice that a server it started in the background has made one.
