@@ -54,6 +54,7 @@ struct Command {
 // One in each file of the same name.
 Command run_command();
 Command queue_command();
+Command why_command();
 Command wait_command();
 Command logs_command();
 Command hold_command();
@@ -62,6 +63,7 @@ Command nodes_command();
 Command quota_command();
 Command usage_command();
 Command doctor_command();
+Command simulate_command();
 
 // In the order of the help.
 std::vector<Command> all_commands();

@@ -68,11 +68,15 @@ Decisions Negotiator::cycle(Time now, size_t most_placements) {
 
   Cycle cycle{.most_placements = most_placements};
   reserve_for_overtaken(state);
-  serve_claims(state, cycle);
-  update_gaps(state);
-  state.pool.wake(state.now);
-  place_waiting_tasks(state, cycle);
-  if (!cycle.is_full()) reclaim_borrowed(state, cycle);
+  do {
+    serve_claims(state, cycle);
+    update_gaps(state);
+    state.pool.wake(state.now);
+    state.stirred = false;
+    place_waiting_tasks(state, cycle);
+    drop_needless_claims(state);
+    if (!cycle.is_full() && !state.stirred) reclaim_borrowed(state, cycle);
+  } while (state.stirred && !cycle.is_full());  // A claim was dropped, and what it kept is free.
   update_gaps(state);
   ask_to_review_claims(state, cycle);
   state.accounts.start_billing();

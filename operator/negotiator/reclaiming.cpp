@@ -20,11 +20,19 @@ constexpr size_t kMostClaims = 1024;
 // the same victims if they are still stopping.
 constexpr Duration kClaimLifetime = std::chrono::minutes(2);
 
+// Whether its reservations have no claim on its quota: it is over that already, or they alone would be.
+bool reserves_on_credit(const Account& account) {
+  return account.kept.claims > 0 && std::ranges::any_of(account.shares, [&](const Share& share) {
+           return std::max(share.resource.in(account.use), share.resource.in(account.kept.size)) >
+                  share.ceiling;
+         });
+}
+
 bool anyone_borrows(Accounts& accounts) {
   return std::ranges::any_of(accounts.groups(), [](const auto& named) {
     const Group& group = named.second;
     const auto borrows = [](const Account& account) {
-      return borrowed_share(account, account.use, account.use) != nullptr;
+      return borrowed_share(account, account.use, account.use) != nullptr || reserves_on_credit(account);
     };
     return borrows(group.all) || borrows(group.own);
   });
@@ -78,12 +86,42 @@ class Reclaimer {
       Entry* entry = head.place.entry->queue->first_unclaimed();
       if (entry == nullptr) continue;
 
-      if (!victims_) victims_.emplace(state_);
-      if (const auto plan = victims_->plan_for(user, shape)) {
-        carry_out(*plan, *entry);
+      if (clear_room_for(*entry)) return true;
+      hopeless.push_back({.request = shape.request, .filter = shape.filter->id});
+    }
+    return false;
+  }
+
+  // A borrower's reservation gives way as its tasks do, and costs no work.
+  bool clear_room_for(Entry& entry) {
+    User& user = *entry.job->user;
+    std::vector<std::list<Claim>::iterator> weaker;
+    for (auto claim = state_.claims.begin(); claim != state_.claims.end(); ++claim) {
+      const User& holder = *claim->entry->job->user;
+      if (!claim->preempting && has_better_right(user, entry.shape->request, holder, reserves_on_credit)) {
+        weaker.push_back(claim);
+      }
+    }
+    if (!victims_) victims_.emplace(state_);
+    for (const auto& claim : weaker) state_.keep(*claim, -1);
+    const auto plan = victims_->plan_for(user, *entry.shape);
+    for (const auto& claim : weaker) state_.keep(*claim, 1);
+    if (!plan) return false;
+
+    carry_out(*plan, entry);
+    for (const auto& claim : weaker) {
+      if (claim->host == plan->host || crowds_a_cap_of(user, *claim)) state_.drop_claim(claim);
+    }
+    return true;
+  }
+
+  static bool crowds_a_cap_of(const User& user, const Claim& claim) {
+    for (const Account* cap = &user.group->all; cap != nullptr; cap = cap->parent) {
+      if (cap->capped && cap->contains(*claim.entry->job->user) &&
+          exceeded_share(*cap, cap->use - cap->leaving + cap->kept.size - claim.size, claim.size) !=
+              nullptr) {
         return true;
       }
-      hopeless.push_back({.request = shape.request, .filter = shape.filter->id});
     }
     return false;
   }

@@ -215,6 +215,15 @@ void serve_claims(State& state, Cycle& cycle) {
   }
 }
 
+void drop_needless_claims(State& state) {
+  for (auto claim = state.claims.end(); claim != state.claims.begin();) {
+    const Entry& entry = *(--claim)->entry;
+    if (entry.claims > entry.count || entry.job->claims > entry.job->may_start.value_or(INT32_MAX)) {
+      claim = state.drop_claim(claim);
+    }
+  }
+}
+
 void update_gaps(State& state) {
   for (Claim& claim : state.claims) {
     std::optional<Time> ready = claim.preempting ? std::nullopt : claim.quota_ready;

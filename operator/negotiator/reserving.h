@@ -11,6 +11,9 @@ void reserve_for_overtaken(State& state);
 // and drops the claims that can no longer be met.
 void serve_claims(State& state, Cycle& cycle);
 
+// Drops the newest claims of jobs that have since started so many tasks that they have none left for them.
+void drop_needless_claims(State& state);
+
 // Works out until when shorter tasks may use what is kept.
 void update_gaps(State& state);
 

@@ -23,14 +23,16 @@ void Resource::set(Resources& resources, int64_t amount) const {
   }
 }
 
-std::string Resource::describe(int64_t amount) const {
+std::string Resource::figure(int64_t amount) const {
   amount = std::max<int64_t>(amount, 0);
-  if (is_cpus()) {
-    return fmt::format("{} {}", static_cast<double>(amount) / 1000, amount == kCore.value ? "cpu" : "cpus");
-  }
+  if (is_cpus()) return fmt::format("{}", static_cast<double>(amount) / 1000);
   const bool is_size =
       kind_ == Kind::kMemory || name_ == "ephemeral-storage" || name_.starts_with("hugepages-");
-  return fmt::format("{} {}", is_size ? approximate(Bytes{amount}) : std::to_string(amount), name_);
+  return is_size ? approximate(Bytes{amount}) : std::to_string(amount);
+}
+
+std::string Resource::describe(int64_t amount) const {
+  return fmt::format("{} {}", figure(amount), is_cpus() && amount == kCore.value ? "cpu" : name_);
 }
 
 std::optional<Resource> first_short(const Resources& request, const Resources& room) {

@@ -28,7 +28,9 @@ class Resource {
 
   // One whole of it: a core, a byte, a device.
   int64_t unit() const { return is_cpus() ? kCore.value : 1; }
-  // "2 cpus", "1.5Gi memory", "1 nvidia.com/gpu". A negative amount reads as 0.
+  // "2.5", "1.5Gi". A negative amount reads as 0.
+  std::string figure(int64_t amount) const;
+  // "2.5 cpus", "1.5Gi memory", "1 nvidia.com/gpu".
   std::string describe(int64_t amount) const;
 
  private:

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace slotwarden::negotiator {
 namespace {
 
@@ -49,8 +51,8 @@ std::optional<Waiting> reason_to_set_aside(const SlotJob& job,
   }
   for (const std::string& name : job.spec.after) {
     const SlotJob* earlier = look_up(jobs, job.meta.ns + "/" + name);
-    // A job that has started had its dependencies met, and they may have been deleted since.
-    if (job.status.started || (earlier != nullptr && earlier->status.phase == JobPhase::kCompleted)) continue;
+    if (std::ranges::count(job.status.after_completed, name) > 0) continue;
+    if (earlier != nullptr && earlier->status.phase == JobPhase::kCompleted) continue;
     return Waiting{.reason = "Dependency",
                    .message = fmt::format("it runs after job {}, which {}", name,
                                           earlier != nullptr ? "has not completed" : "does not exist")};
@@ -89,6 +91,7 @@ void add_job(Rehearsal& rehearsal, const SlotJob& job, const std::vector<const P
   if (idle.empty() || is_over || job.meta.deletion_requested) return;
   if (auto waiting = reason_to_set_aside(job, jobs)) {
     rehearsal.set_aside[job.meta.key()] = std::move(*waiting);
+    rehearsal.batches[job.meta.key()] = {std::move(idle)};
     return;
   }
   for (auto& [memory, tasks] : idle_by_size(job, std::move(idle))) {

@@ -27,7 +27,7 @@ struct Snapshot {
 // A negotiator that knows a snapshot and has not yet run a cycle.
 struct Rehearsal {
   Negotiator negotiator;
-  // By job: the waiting tasks in each batch of its Demand.
+  // By job: the waiting tasks in each batch of its Demand, or all in one if it is set aside.
   std::map<std::string, std::vector<IndexSet>> batches;
   // By job: why the negotiator is not asked about its idle tasks, such as a hold or a dependency.
   std::map<std::string, Waiting> set_aside;

@@ -134,7 +134,7 @@ std::string detail_of(const Miss& miss, const Shape& shape) {
   const Offer& offer = miss.host->offer;
   const auto lacking = first_short(miss.needed, miss.there);
   const std::string there = lacking ? lacking->describe(lacking->in(miss.there)) : "";
-  const std::string needed = lacking ? lacking->describe(lacking->in(miss.needed)) : "";
+  const std::string needed = lacking ? lacking->figure(lacking->in(miss.needed)) : "";
   switch (miss.hurdle) {
     case Hurdle::kSelector:
       return "does not match the node selector or affinity";

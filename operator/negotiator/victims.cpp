@@ -3,8 +3,6 @@
 #include <map>
 #include <tuple>
 
-#include "operator/negotiator/quota.h"
-
 namespace slotwarden::negotiator {
 namespace {
 
@@ -96,18 +94,10 @@ class Victims::Search {
   }
 
  private:
-  // Where their paths to the top part, the claimant's side must have quota left, and the victim's side must
-  // be over its quota all the way down. So a group within its quota never loses a task, and what it takes
-  // back cannot be taken from it again.
   bool may_stop(const Task& task) const {
-    const Account* theirs = &home_of(*task.user);
-    if (task.stopping || theirs->contains(user_)) return false;
-    for (; !theirs->contains(user_); theirs = theirs->parent) {
-      if (borrowed_share(*theirs, task.granted, size_) == nullptr) return false;
-    }
-    const Account* ours = &user_.group->own;
-    while (ours->parent != theirs) ours = ours->parent;
-    return within_quota(*ours, size_);
+    return !task.stopping && has_better_right(user_, size_, *task.user, [&](const Account& theirs) {
+      return borrowed_share(theirs, task.granted, size_) != nullptr;
+    });
   }
 
   void choose(Task& task) {

@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "operator/negotiator/quota.h"
 #include "operator/negotiator/state.h"
 
 namespace slotwarden::negotiator {
@@ -57,5 +58,20 @@ const Account& home_of(const User& user);
 
 // The lowest account above the user that has quota left for `size`, if no cap beneath it refuses that.
 const Account* account_with_a_right(const User& user, const Resources& size);
+
+// Whether `claimant` may take `size` from `holder`. Where their paths to the top part, the claimant's side
+// must have quota left, and every account on the holder's side must borrow. So a group within its quota never
+// loses a task, and what it takes back cannot be taken from it again.
+template <class Borrows>
+bool has_better_right(const User& claimant, const Resources& size, const User& holder, Borrows borrows) {
+  const Account* theirs = &home_of(holder);
+  if (theirs->contains(claimant)) return false;
+  for (; !theirs->contains(claimant); theirs = theirs->parent) {
+    if (!borrows(*theirs)) return false;
+  }
+  const Account* ours = &claimant.group->own;
+  while (ours->parent != theirs) ours = ours->parent;
+  return within_quota(*ours, size);
+}
 
 }  // namespace slotwarden::negotiator

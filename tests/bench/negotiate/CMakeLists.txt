@@ -1,0 +1,3 @@
+add_executable(negotiate_bench main.cpp)
+target_link_libraries(negotiate_bench PRIVATE negotiator reference_negotiator)
+set_target_properties(negotiate_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)

@@ -1,0 +1,1 @@
+slotwarden_library(reference_negotiator PUBLIC negotiator)

@@ -1,0 +1,1 @@
+slotwarden_tests(negotiator_test unit negotiator reference_negotiator)

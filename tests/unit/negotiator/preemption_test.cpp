@@ -1,0 +1,187 @@
+#include <gmock/gmock.h>
+
+#include "tests/unit/negotiator/site.h"
+
+namespace slotwarden::negotiator {
+namespace {
+
+using testing::IsEmpty;
+
+const std::vector<GroupSketch> kHalves{{"owner", {{"cpus", "50%"}}, true},
+                                       {"guest", {{"cpus", "50%"}}, true}};
+
+TEST(Preemption, TakesBackWhatWasBorrowedAfterTheMinimumRunTimeAndNoMore) {
+  Site site({.min_run_time = 20min});
+  site.node({.name = "a"});
+  site.groups(kHalves);
+  site.submit({.name = "guest", .count = 100, .group = "guest"});
+  site.run_for(5min);
+  site.submit({.name = "owner", .count = 100, .group = "owner"});
+  site.run_for(15min - 1s);
+  EXPECT_EQ(site.preempted("guest"), 0);
+  site.run_for(1s);
+  EXPECT_EQ(site.preempted("guest"), 4);
+  EXPECT_THAT(site.why("owner").message, testing::HasSubstr("while tasks on borrowed quota are stopped"));
+
+  site.run_for(48h);
+  EXPECT_EQ(site.running("owner"), 4);
+  EXPECT_EQ(site.running("guest"), 4);
+  EXPECT_EQ(site.preempted("guest") + site.preempted("owner"), 4);
+}
+
+// One full node on which each of these has started, in this order, `apart` after the one before.
+Site lent_to(const std::vector<std::pair<std::string, double>>& jobs, Duration apart) {
+  Site site;
+  site.node({.name = "a"});
+  site.groups({{"owner", {{"cpus", "100%"}}}, {"guest", {}, true}});
+  for (const auto& [name, cores] : jobs) {
+    site.submit({.name = name, .cores = cores, .group = "guest"});
+    site.run_for(apart);
+  }
+  return site;
+}
+
+std::vector<std::string> victims_of(Site site, double cores) {
+  site.submit({.name = "owner", .cores = cores, .group = "owner"});
+  std::vector<std::string> victims;
+  for (const Preemption& each : site.cycle().preemptions) victims.push_back(site.runs().at(each.id).job);
+  std::ranges::sort(victims);
+  EXPECT_EQ(site.run_until_started("owner", 1min), Site::kGrace);
+  return victims;
+}
+
+TEST(Preemption, LosesAsLittleWorkAsItCan) {
+  using Names = std::vector<std::string>;
+  const std::vector<std::pair<std::string, double>> jobs{{"a", 1}, {"b", 1}, {"c", 1}, {"d", 1}, {"wide", 4}};
+  EXPECT_EQ(victims_of(lent_to(jobs, 1h), 1), Names{"d"});
+  EXPECT_EQ(victims_of(lent_to(jobs, 1h), 4), Names{"wide"});
+  EXPECT_EQ(victims_of(lent_to(jobs, 1h), 5), (Names{"d", "wide"}));
+  EXPECT_EQ(victims_of(lent_to({{"old", 6}, {"a", 1}, {"b", 1}}, 1h), 3), Names{"old"});
+}
+
+TEST(Preemption, OneLargeVictimMakesRoomForSeveralTasks) {
+  Site site = lent_to({{"first", 4}, {"second", 4}}, 1h);
+  site.submit({.name = "owner", .count = 4, .group = "owner"});
+  const Decisions decisions = site.cycle();
+  ASSERT_EQ(decisions.preemptions.size(), 1);
+  EXPECT_EQ(decisions.preemptions[0].message,
+            "group owner takes back its quota; group guest was using 8 cpus with a quota of 0 cpus");
+  site.run_for(1h);
+  EXPECT_EQ(site.running("owner"), 4);
+  EXPECT_EQ(site.running("first"), 1);
+}
+
+TEST(Preemption, StopsNothingUnlessTheClaimantWillFit) {
+  Site site;
+  site.node({.name = "a", .cores = 4, .memory = kGiB * 16, .owner = kGiB * 8});
+  site.node({.name = "b", .cores = 4, .memory = kGiB * 16, .owner = kGiB * 8});
+  site.groups({{"owner", {{"cpus", "6"}}}, {"guest", {{"cpus", "2"}}, true}});
+  site.submit({.name = "guest", .count = 8, .group = "guest"});
+  site.run_for(1h);
+  site.submit({.name = "too-wide", .cores = 5, .group = "owner"});
+  site.submit({.name = "too-fat", .memory = kGiB * 12, .group = "owner"});
+  site.submit({.name = "elsewhere", .group = "owner", .constraints = {.node_name = "c"}});
+  site.run_for(1h);
+  EXPECT_EQ(site.preempted("guest"), 0);
+}
+
+TEST(Preemption, NeverTakesAGroupBelowWhatItIsOwedForATaskThatWouldBorrow) {
+  Site site;
+  site.node({.name = "a"});
+  site.groups(kHalves);
+  site.submit({.name = "guest", .count = 8, .group = "guest"});
+  site.run_for(1h);
+  site.submit({.name = "owner", .cores = 5, .group = "owner"});
+  site.submit({.name = "colleague", .group = "guest", .user = "new"});
+  site.run_for(1h);
+  EXPECT_EQ(site.preempted("guest"), 0);
+}
+
+TEST(Preemption, AnOddCoreIsNotFoughtOver) {
+  Site site;
+  site.node({.name = "a", .cores = 15});
+  site.groups(kHalves);
+  site.submit({.name = "guest", .count = 100, .group = "guest"});
+  site.cycle();
+  site.submit({.name = "owner", .count = 100, .group = "owner"});
+  site.run_for(48h);
+  EXPECT_EQ(site.preempted("guest"), 7);
+  EXPECT_EQ(site.preempted("owner"), 0);
+}
+
+TEST(Preemption, ASiblingTakesBackQuotaThoughThePoolHasRoom) {
+  Site site;
+  site.node({.name = "a", .cores = 60});
+  site.groups({{"physics", {{"cpus", "20"}}},
+               {"hep", {{"cpus", "15"}}, true, "physics"},
+               {"lep", {{"cpus", "5"}}, true, "physics"}});
+  site.submit({.name = "hep", .count = 100, .group = "hep"});
+  site.submit({.name = "bystander", .count = 10});
+  site.run_for(1h);
+  site.submit({.name = "lep", .count = 100, .group = "lep"});
+  site.cycle();
+  EXPECT_EQ(site.running("hep") + site.running("lep"), 20);
+  site.run_for(1h);
+  EXPECT_EQ(site.running("hep"), 15);
+  EXPECT_EQ(site.running("lep"), 5);
+  EXPECT_EQ(site.preempted("hep"), 5);
+  EXPECT_EQ(site.preempted("bystander"), 0);
+}
+
+TEST(Preemption, TakesBackADeviceFromTheTaskThatHasIt) {
+  Site site;
+  site.node({.name = "a", .gpus = 1});
+  site.groups({{"ml", {{"cpus", "2"}, {kGpu, "1"}}}});
+  site.submit({.name = "borrower", .gpus = 1});
+  site.run_for(1h);
+  site.submit({.name = "plain", .count = 4});
+  site.run_for(1h);
+  site.submit({.name = "train", .gpus = 1, .group = "ml"});
+  EXPECT_EQ(site.run_until_started("train", 1h), Site::kGrace);
+  EXPECT_EQ(site.preempted("plain"), 0);
+}
+
+TEST(Preemption, EmptiesTheFixedSlotThatTheClaimantNeeds) {
+  Site site;
+  site.node({.name = "a",
+             .cores = 2,
+             .policy = {.slots = {{"small", {.value = 1000}, parse_portion("700Mi")},
+                                  {"large", {.value = 1000}, parse_portion("1200Mi")}}}});
+  site.groups({{"owner", {{"cpus", "1"}}}});
+  site.submit({.name = "in-large"});
+  site.run_for(1h);
+  site.submit({.name = "in-small", .memory = kMiB * 500});
+  site.run_for(1h);
+  site.submit({.name = "owner", .group = "owner"});
+  EXPECT_EQ(site.run_until_started("owner", 1h), Site::kGrace);
+  EXPECT_EQ(site.preempted("in-small"), 0);
+}
+
+TEST(Preemption, ABorrowersReservationGivesWayToAGroupBelowItsQuota) {
+  Site site = lent_to({{"long", 1}}, 1h);
+  site.submit({.name = "wide", .cores = 8, .group = "guest"});
+  site.submit({.name = "stream", .count = 1000, .group = "guest", .takes = 1min});
+  site.run_for(5min);
+  ASSERT_EQ(site.running_on("a"), 1);
+  site.submit({.name = "owner", .count = 2, .group = "owner"});
+  EXPECT_THAT(site.cycle().preemptions, IsEmpty());
+  EXPECT_EQ(site.running("owner"), 2);
+}
+
+TEST(Preemption, ARestartInTheMiddleCostsNoFurtherVictim) {
+  Site site;
+  site.node({.name = "a"});
+  site.groups(kHalves);
+  site.submit({.name = "guest", .count = 100, .group = "guest"});
+  site.run_for(1h);
+  site.submit({.name = "owner", .count = 2, .group = "owner"});
+  EXPECT_EQ(site.cycle().preemptions.size(), 2);
+  site.restart();
+  EXPECT_THAT(site.cycle().preemptions, IsEmpty());
+  site.run_for(1h);
+  EXPECT_EQ(site.running("owner"), 2);
+  EXPECT_EQ(site.preempted("guest"), 2);
+}
+
+}  // namespace
+}  // namespace slotwarden::negotiator
