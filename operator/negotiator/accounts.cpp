@@ -39,6 +39,7 @@ void link_members(Group& group) {
     for (auto& [name, user] : space.users) {
       account.children.push_back(&user);
       user.parent = &account;
+      user.is_user = true;
       user.group = &group;
       user.weight = group.spec.weights.empty() ? 1 : weight_in(group.spec, fmt::format("{}/{}", ns, name));
     }

@@ -11,6 +11,7 @@
 
 namespace slotwarden::negotiator {
 
+struct Account;
 struct Group;
 
 // Past use is summed in whole billionths of a core, so that equal histories compare equal.
@@ -36,6 +37,7 @@ struct Rank {
   double quota_used = 0;
   double fair_use = 0;
   size_t by_name = 0;
+  Account* account = nullptr;
 
   auto operator<=>(const Rank&) const = default;
 };
@@ -50,26 +52,25 @@ struct Refusal {
 // A point in the tree by which the pool is shared. From the top: the pool, groups and their subgroups, each
 // group's own jobs, namespaces, users. Every figure covers all that is beneath.
 struct Account {
+  // What every placement reads comes first, to touch few cache lines.
   Account* parent = nullptr;
-  std::vector<Account*> children;  // By name.
-  Group* group = nullptr;          // Null for the pool.
-
-  Resources use;
-  Resources leaving;  // The part of `use` that stopping tasks have.
-  Kept kept;
-  int64_t charge = 0;  // For running tasks and claims, in millicores.
+  Group* group = nullptr;  // Null for the pool.
+  int64_t charge = 0;      // For running tasks and claims, in millicores.
   int64_t past = 0;
   double weight = 1;
+  bool is_user = false;
   bool allowed = true;  // False for a namespace that its group does not list.
-
-  std::vector<Share> shares;      // CPU first. Only groups, and their own jobs beside subgroups, have them.
-  bool capped = false;            // It refuses surplus.
-  std::vector<Refusal> refused;   // By its cap, since it last had more room.
-  std::vector<Refusal> hopeless;  // Nothing can be taken back for these, as far as the present search goes.
-
-  // For Turns.
+  bool capped = false;  // It refuses surplus.
+  uint64_t round = 0;   // This and the heap are for Turns.
   std::vector<Rank> heap;
-  uint64_t round = 0;
+  std::vector<Share> shares;  // CPU first. Only groups, and their own jobs beside subgroups, have them.
+  Resources use;
+  Kept kept;
+
+  Resources leaving;               // The part of `use` that stopping tasks have.
+  std::vector<Account*> children;  // By name.
+  std::vector<Refusal> refused;    // By its cap, since it last had more room.
+  std::vector<Refusal> hopeless;   // Nothing can be taken back for these, as far as the present search goes.
 
   bool contains(const Account& other) const;
   Rank rank(size_t by_name) const;

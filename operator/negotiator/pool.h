@@ -71,6 +71,8 @@ class Pool {
   Host& host(const std::string& name);
   void forget_if_unused(Host& host);
   std::map<std::string, Host>& hosts() { return hosts_; }
+  // Every Host::number is below this.
+  size_t host_numbers() const { return hosts_.size() + unused_numbers_.size(); }
 
   // What quotas divide. A node that is cordoned, lost or without a hook adds only what its tasks still use.
   // One that is under pressure or backed off counts in full, so that quotas do not swing with it.

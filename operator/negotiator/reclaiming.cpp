@@ -13,7 +13,7 @@ namespace {
 constexpr Duration kSearchInterval = std::chrono::seconds(2);
 // One search stops at either of these, and the next goes on from there.
 constexpr int kMostClaimsPerSearch = 128;
-constexpr int64_t kMostEffortPerSearch = 20'000;
+constexpr int64_t kMostEffortPerSearch = 200'000;
 // Every cycle tries every claim.
 constexpr size_t kMostClaims = 1024;
 // Long enough for victims to use their grace period. A claim that outlasts it is made afresh, and counts on
@@ -54,8 +54,12 @@ class Reclaimer {
 
   // Returns when to search again if nothing changes.
   std::optional<Time> search() {
+    const bool has_reservations_on_credit = std::ranges::any_of(state_.claims, [](const Claim& claim) {
+      return reserves_on_credit(home_of(*claim.entry->job->user));
+    });
     Turns turns(state_.accounts.root(), ++state_.round, [](const Account&) { return false; });
     for (int made = 0; User* user = turns.next();) {
+      if (victims_ && victims_->empty() && !has_reservations_on_credit) break;
       if (made == kMostClaimsPerSearch || state_.claims.size() >= kMostClaims ||
           (victims_ && victims_->effort() > kMostEffortPerSearch)) {
         return state_.now;

@@ -11,6 +11,8 @@ namespace {
 
 // Choosing a node looks at every one, so a cycle takes on only a few. The rest keep their seniority.
 constexpr int kMostNewClaims = 2;
+// When a node will be ready is worked out only for so many of those that lack the least.
+constexpr int kMostHostsCompared = 64;
 // At most one in this many of the nodes that could run a task drain at once, though always at least one.
 constexpr int kNodesPerReservation = 20;
 // A node on which nothing ends for this long, and nothing is bound to, is given up for another. The wait
@@ -95,17 +97,24 @@ std::vector<Host*> hosts_to_drain(Pool& pool, const Shape& shape) {
 bool choose_host(State& state, Claim& claim, const Host* shunned) {
   const Shape& shape = *claim.entry->shape;
   const User& user = *claim.entry->job->user;
-  std::optional<std::tuple<bool, int, Time, double, Bytes>> best;
+  std::vector<std::pair<std::tuple<bool, int, double, size_t>, Host*>> nearest;
   for (Host* host : hosts_to_drain(state.pool, shape)) {
+    const double lacking = dominant_share(shortfall(shape.request, host->free), shape.request);
+    nearest.push_back({{host == shunned, host->tier, lacking, nearest.size()}, host});
+  }
+  std::ranges::sort(nearest);
+
+  std::optional<std::tuple<bool, int, Time, double, Bytes>> best;
+  int compared = 0;
+  for (const auto& [order, host] : nearest) {
+    if (best && ++compared == kMostHostsCompared) break;
     for (const int slot : host->slots_for(shape.request)) {
       const Resources size = host->nominal(shape.request, slot);
+      if (!would_drain_enough(*host, shape, slot) || !caps_could_admit(user, size, true)) continue;
       const std::tuple cost{host == shunned, host->tier,
                             when_room_is_free(*host, shape.request, slot, state.now).value_or(Time::max()),
                             dominant_share(shortfall(size, host->free), size), size.memory};
-      if ((best && cost >= *best) || !would_drain_enough(*host, shape, slot) ||
-          !caps_could_admit(user, size, true)) {
-        continue;
-      }
+      if (best && cost >= *best) continue;
       best = cost;
       claim.host = host;
       claim.slot = host->slot_name(slot);

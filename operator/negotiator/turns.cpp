@@ -5,10 +5,14 @@
 
 namespace slotwarden::negotiator {
 
-// Only users are two levels beneath a group's own jobs.
 static User* as_user(Account& account) {
-  const bool is_user = account.group != nullptr && account.parent->parent == &account.group->own;
-  return is_user ? static_cast<User*>(&account) : nullptr;
+  return account.is_user ? static_cast<User*>(&account) : nullptr;
+}
+
+static Rank place_of(Account& account, size_t by_name) {
+  Rank rank = account.rank(by_name);
+  rank.account = &account;
+  return rank;
 }
 
 void Turns::open(Account& account) const {
@@ -21,7 +25,7 @@ void Turns::open(Account& account) const {
       user->cursor = 0;
       user->passed_over = false;
     }
-    if (child.allowed) account.heap.push_back(child.rank(by_name));
+    if (child.allowed) account.heap.push_back(place_of(child, by_name));
   }
   std::ranges::make_heap(account.heap, std::greater());
 }
@@ -32,7 +36,7 @@ User* Turns::next() {
     const bool done = is_done_(*account);
     if (!done && account->round != round_) open(*account);
     if (!done && !account->heap.empty()) {
-      account = account->children[account->heap.front().by_name];
+      account = account->heap.front().account;
     } else if (account == &root_) {
       return nullptr;
     } else {
@@ -47,7 +51,7 @@ void Turns::served(User& user) {
     std::vector<Rank>& heap = account->parent->heap;
     if (heap.size() == 1) continue;
     std::ranges::pop_heap(heap, std::greater());
-    heap.back() = account->rank(heap.back().by_name);
+    heap.back() = place_of(*account, heap.back().by_name);
     std::ranges::push_heap(heap, std::greater());
   }
 }

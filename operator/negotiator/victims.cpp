@@ -1,10 +1,12 @@
 #include "operator/negotiator/victims.h"
 
-#include <map>
 #include <tuple>
 
 namespace slotwarden::negotiator {
 namespace {
+
+constexpr size_t kAbsent = SIZE_MAX;
+constexpr int64_t kEffortOfAPlace = 100;
 
 double lost_work(const Task& task, Time now) {
   return static_cast<double>(task.charge) * static_cast<double>((now - task.started).count());
@@ -140,7 +142,8 @@ class Victims::Search {
   std::vector<Task*> chosen_;
 };
 
-Victims::Victims(State& state) : state_(state) {
+Victims::Victims(State& state) : state_(state), positions_(state.pool.host_numbers(), kAbsent) {
+  std::vector<std::tuple<double, TaskId, Task*>> losses;
   state.accounts.for_each_user([&](User& user) {
     const Account& home = home_of(user);
     if (!user.group->in_tree() || borrowed_share(home, home.use, home.use) == nullptr) return;
@@ -149,31 +152,30 @@ Victims::Victims(State& state) : state_(state) {
       if (of_age > state.now) {
         next_of_age_ = std::min(of_age, next_of_age_.value_or(of_age));
       } else if (!task->stopping) {
-        by_loss_.push_back(task);
+        losses.emplace_back(lost_work(*task, state.now), task->id, task);
       }
     }
   });
-  std::ranges::sort(by_loss_, {},
-                    [&](const Task* task) { return std::pair(lost_work(*task, state.now), task->id); });
+  std::ranges::sort(losses);
 
-  std::map<const Host*, size_t> positions;
   const auto entry_for = [&](Host& host, double least_loss) -> OnHost& {
-    const auto [position, is_new] = positions.try_emplace(&host, hosts_.size());
-    if (is_new) hosts_.push_back({.host = &host, .least_loss = least_loss});
-    return hosts_[position->second];
+    if (positions_[host.number] == kAbsent) {
+      positions_[host.number] = hosts_.size();
+      hosts_.push_back({.host = &host, .reach = host.free + host.leaving, .least_loss = least_loss});
+    }
+    return hosts_[positions_[host.number]];
   };
-  // These need no victim of their own, so they come first.
-  for (auto& [name, host] : state.pool.hosts()) {
-    if (host.leaving != Resources{}) entry_for(host, 0);
+  // These may need no further victim, so they come first.
+  if (state.accounts.root().leaving != Resources{}) {
+    for (auto& [name, host] : state.pool.hosts()) {
+      if (host.leaving != Resources{}) entry_for(host, 0);
+    }
   }
-  for (Task* task : by_loss_) {
-    OnHost& entry = entry_for(*task->host, lost_work(*task, state.now));
+  for (const auto& [loss, id, task] : losses) {
+    by_loss_.push_back(task);
+    OnHost& entry = entry_for(*task->host, loss);
     entry.by_loss.push_back(task);
-    entry.total += task->granted;
-  }
-  for (OnHost& entry : hosts_) {
-    entry.by_age = entry.by_loss;
-    std::ranges::stable_sort(entry.by_age, std::greater(), &Task::started);
+    entry.reach += task->granted;
   }
 }
 
@@ -188,7 +190,7 @@ std::optional<Plan> Victims::plan_for(User& user, const Shape& shape) {
 
   std::optional<Plan> best;
   const auto consider = [&](Host& host, int slot, const std::vector<Task*>& candidates) {
-    ++effort_;
+    effort_ += kEffortOfAPlace;
     Search search(state_, user, host.nominal(shape.request, slot));
     // A fixed slot may take more quota than the task asked for.
     const auto& quota_candidates = slot == kCutToSize ? for_quota : by_loss_;
@@ -197,9 +199,14 @@ std::optional<Plan> Victims::plan_for(User& user, const Shape& shape) {
     const double lost = search.spare_the_needless();
     if (!best || lost < best->lost_work) best = Plan{&host, slot, search.chosen(), lost};
   };
-  const auto consider_host = [&](const OnHost& entry) {
+  const auto consider_host = [&](OnHost& entry) {
     Host& host = *entry.host;
-    if (!could_serve(host, shape) || !shape.request.fits_in(host.free + host.leaving + entry.total)) return;
+    ++effort_;
+    if (!shape.request.fits_in(entry.reach) || !could_serve(host, shape)) return;
+    if (entry.by_age.empty()) {
+      entry.by_age = entry.by_loss;
+      std::ranges::stable_sort(entry.by_age, std::greater(), &Task::started);
+    }
     for (const int slot : host.slots_for(shape.request)) {
       if (host.keeps(host.slot_name(slot))) continue;
       // Small tasks first lose least if one will do, and young tasks first if several must go.
@@ -212,14 +219,14 @@ std::optional<Plan> Victims::plan_for(User& user, const Shape& shape) {
     consider(*spot->host, spot->slot, {});
     if (best) return best;
   }
-  for (const OnHost* entry : clearing_) consider_host(*entry);
-  for (const OnHost& entry : hosts_) {
+  for (OnHost* entry : clearing_) consider_host(*entry);
+  for (OnHost& entry : hosts_) {
     if (best && best->lost_work <= entry.least_loss) break;
     consider_host(entry);
   }
   if (best) {
     for (const Task* victim : best->victims) {
-      OnHost* entry = &*std::ranges::find(hosts_, victim->host, &OnHost::host);
+      OnHost* entry = &hosts_[positions_[victim->host->number]];
       if (std::ranges::find(clearing_, entry) == clearing_.end()) clearing_.push_back(entry);
     }
   }

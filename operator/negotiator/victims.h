@@ -27,7 +27,8 @@ class Victims {
 
   // When the next borrowing task becomes old enough.
   std::optional<Time> next_of_age() const { return next_of_age_; }
-  // How many places have been tried, as a measure of time spent.
+  bool empty() const { return hosts_.empty(); }
+  // A measure of the time spent: 1 for each glance at a node, more for each place tried.
   int64_t effort() const { return effort_; }
 
  private:
@@ -35,14 +36,15 @@ class Victims {
     Host* host = nullptr;
     std::vector<Task*> by_loss;
     std::vector<Task*> by_age;
-    Resources total;
+    Resources reach;  // The most that could come free.
     double least_loss = 0;
   };
   class Search;
 
   State& state_;
   std::vector<Task*> by_loss_;
-  std::vector<OnHost> hosts_;  // By least loss.
+  std::vector<OnHost> hosts_;      // By least loss.
+  std::vector<size_t> positions_;  // In hosts_, by Host::number.
   std::vector<OnHost*>
       clearing_;  // Those that earlier plans took victims from, which may have left room over.
   std::optional<Time> next_of_age_;

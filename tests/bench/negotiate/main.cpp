@@ -1,6 +1,9 @@
 // Times are this thread's CPU time, so that other work on the machine counts for little.
 
 #include <fmt/core.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <ctime>
@@ -97,31 +100,53 @@ Fill fill(const reference::World& world) {
   return result;
 }
 
+struct Figures {
+  double load_seconds;
+  double cycle_seconds;
+  size_t placements;
+  int64_t rejections;
+};
+
+// In a process of its own, so that no run inherits the heap that another has left.
+Figures fill_afresh(int percent) {
+  void* shared = mmap(nullptr, sizeof(Figures), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (shared == MAP_FAILED) throw system_error("map", "a page");
+  const pid_t child = fork();
+  if (child == 0) {
+    const reference::World world = make_world(percent);
+    const Fill result = fill(world);
+    new (shared) Figures{result.load_seconds, result.cycle_seconds, result.decisions.placements.size(),
+                         result.decisions.rejections};
+    _exit(0);
+  }
+  int status = 0;
+  if (child < 0 || waitpid(child, &status, 0) != child || status != 0) throw Error("a run did not finish");
+  const Figures figures = *static_cast<Figures*>(shared);
+  munmap(shared, sizeof(Figures));
+  return figures;
+}
+
 // The two sizes take turns, so that both meet the same machine.
 void report_scaling() {
-  struct Size {
-    int percent;
-    reference::World world = make_world(percent);
-    std::vector<double> loads, cycles;
-    Decisions decisions;
-  };
-  std::vector<Size> sizes{{10}, {100}};
+  std::map<int, std::vector<Figures>> runs;
   for (int repeat = 0; repeat < kRepeats; ++repeat) {
-    for (Size& size : sizes) {
-      Fill result = fill(size.world);
-      size.loads.push_back(result.load_seconds);
-      size.cycles.push_back(result.cycle_seconds);
-      size.decisions = std::move(result.decisions);
-    }
+    for (const int percent : {10, 100}) runs[percent].push_back(fill_afresh(percent));
   }
+  const auto median = [&](int percent, double Figures::* figure) {
+    std::vector<double> samples;
+    for (const Figures& run : runs[percent]) samples.push_back(run.*figure);
+    return quantile(samples, 0.5);
+  };
   fmt::print("Filling the empty pool, median of {}:\n", kRepeats);
-  for (const Size& size : sizes) {
+  for (const auto& [percent, figures] : runs) {
     fmt::print("  {} nodes, {} jobs: {:.1f} ms for {} placements and {} rejections; loading {:.1f} ms\n",
-               size.world.offers.size(), size.world.demands.size(), quantile(size.cycles, 0.5) * 1e3,
-               size.decisions.placements.size(), size.decisions.rejections, quantile(size.loads, 0.5) * 1e3);
+               50 * percent, 1000 * percent, median(percent, &Figures::cycle_seconds) * 1e3,
+               figures[0].placements, figures[0].rejections, median(percent, &Figures::load_seconds) * 1e3);
   }
-  fmt::print("  ten times the work takes {:.1f} times as long (target: at most 12)\n",
-             quantile(sizes[1].cycles, 0.5) / quantile(sizes[0].cycles, 0.5));
+  fmt::print(
+      "  ten times the work takes {:.1f} times as long (target: at most 12), and {:.1f} times to load\n",
+      median(100, &Figures::cycle_seconds) / median(10, &Figures::cycle_seconds),
+      median(100, &Figures::load_seconds) / median(10, &Figures::load_seconds));
 }
 
 // A task ends each second, for long enough that reservations and preemption both come into play.

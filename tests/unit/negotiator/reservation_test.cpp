@@ -65,11 +65,12 @@ TEST(Reservation, TasksThatEndInTimeFillTheGap) {
   ASSERT_EQ(site.running("stream"), 5);
   site.submit({.name = "unbounded", .user = "filler"});
   site.submit({.name = "too-long", .user = "filler", .max_runtime = 6min});
+  site.cycle();
+  EXPECT_EQ(site.why("too-long").nearest, "n0 has the room, and keeps it for a task that was due earlier");
   site.submit({.name = "short", .count = 100, .user = "filler", .max_runtime = 2min, .takes = 2min});
   site.cycle();
   EXPECT_EQ(site.running("short"), 3);
   EXPECT_EQ(site.running("unbounded") + site.running("too-long"), 0);
-  EXPECT_EQ(site.why("too-long").nearest, "n0 has the room, and keeps it for a task that was due earlier");
   EXPECT_EQ(site.run_until_started("wide", 1h), 5min);
 }
 
@@ -103,12 +104,18 @@ TEST(Reservation, EndsWithItsJobOrItsNode) {
 
 TEST(Reservation, EndsWhenAnotherTaskOfItsJobUsesUpMaxRunning) {
   Site site = busy_site(1);
-  site.submit(
-      {.name = "job", .count = 0, .user = "other", .max_running = 1, .retried = {{{kCore * 8, kGiB}, 1}}});
+  JobSketch job{.name = "job",
+                .count = 0,
+                .user = "other",
+                .max_running = 1,
+                .constraints = {.tolerations = {{.any_value = true}}},
+                .retried = {{{kCore * 8, kGiB}, 1}}};
+  site.submit(job);
   site.run_for(3min);
   ASSERT_EQ(site.negotiator().reservations().size(), 1);
-  site.node({.name = "small", .cores = 1});
-  site.submit({.name = "job", .user = "other", .max_running = 1, .retried = {{{kCore * 8, kGiB}, 1}}});
+  site.node({.name = "small", .cores = 1, .taints = {{"private", "", "NoSchedule"}}});
+  job.count = 1;
+  site.submit(job);
   site.cycle();
   EXPECT_EQ(site.running("job"), 1);
   EXPECT_EQ(site.running("stream"), 8);
@@ -120,7 +127,8 @@ TEST(Reservation, AWideTaskOfAGroupAtItsQuotaStartsBesideAnotherBusyGroup) {
   site.submit({.name = "own-stream", .count = 100'000, .group = "half", .takes = 7min});
   site.run_for(1h);
   site.submit({.name = "wide", .cores = 8, .group = "half", .priority = 1});
-  EXPECT_TRUE(site.run_until_started("wide", 10min));
+  // One of its group's tasks ends within 7 minutes, and a node drains in 8.
+  EXPECT_TRUE(site.run_until_started("wide", 16min));
 }
 
 TEST(Reservation, MovesOnFromANodeThatNeverDrains) {
