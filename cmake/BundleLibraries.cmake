@@ -1,8 +1,8 @@
-# Run at install time: copies the libraries that `plugin` needs to lib/slotwarden, each with its licence notice.
+# Run at install time: copies the libraries that `bundled_program` needs to lib/slotwarden, each with its licence notice.
 # The C and C++ runtimes, zlib and OpenSSL stay the system's, so that they get its security updates.
 
-file(GET_RUNTIME_DEPENDENCIES EXECUTABLES ${plugin} RESOLVED_DEPENDENCIES_VAR libraries
-     PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|gcc_s|stdc\\+\\+|z|ssl|crypto)\\.so")
+file(GET_RUNTIME_DEPENDENCIES EXECUTABLES ${bundled_program} RESOLVED_DEPENDENCIES_VAR libraries
+     PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|pthread|rt|gcc_s|stdc\\+\\+|z|ssl|crypto)\\.so")
 
 foreach(library IN LISTS libraries)
   file(INSTALL ${library} DESTINATION ${CMAKE_INSTALL_PREFIX}/lib/slotwarden FOLLOW_SYMLINK_CHAIN)

@@ -8,12 +8,18 @@ set_target_properties(kubectl-slot PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/slot
 target_link_options(kubectl-slot PRIVATE LINKER:--disable-new-dtags) # RPATH also serves the libraries' own needs
 
 install(TARGETS slotwarden-hook DESTINATION bin COMPONENT hook)
-install(FILES /usr/share/doc/libseccomp-dev/copyright DESTINATION share/doc/slotwarden-hook RENAME libseccomp.copyright
-        COMPONENT hook OPTIONAL)
-install(FILES /usr/share/doc/libc6/copyright DESTINATION share/doc/slotwarden-hook RENAME glibc.copyright
-        COMPONENT hook OPTIONAL)
 
-install(CODE "set(plugin \"$<TARGET_FILE:kubectl-slot>\")" COMPONENT plugin)
+# The licence notices of what is compiled in.
+function(slotwarden_install_notices component program)
+  foreach(package IN LISTS ARGN)
+    install(FILES /usr/share/doc/${package}/copyright DESTINATION share/doc/${program}/${package}
+            COMPONENT ${component} OPTIONAL)
+  endforeach()
+endfunction()
+slotwarden_install_notices(hook slotwarden-hook libc6 libfmt-dev libseccomp-dev nlohmann-json3-dev)
+slotwarden_install_notices(plugin kubectl-slot libboost1.74-dev libcli11-dev libfmt-dev nlohmann-json3-dev)
+
+install(CODE "set(bundled_program \"$<TARGET_FILE:kubectl-slot>\")" COMPONENT plugin)
 install(SCRIPT ${CMAKE_CURRENT_LIST_DIR}/BundleLibraries.cmake COMPONENT plugin)
 
 set(arch ${CMAKE_SYSTEM_PROCESSOR})

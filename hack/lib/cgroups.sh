@@ -8,6 +8,7 @@
 # $STATE/cgroups lists them, and is written before any is made.
 
 unified_cgroups() { [[ -e /sys/fs/cgroup/cgroup.controllers ]]; }
+cgroup_name() { echo "slotwarden-$(digest "$STATE")"; }
 
 # Prints this process's cgroup folder in each mounted hierarchy.
 own_cgroups() {
@@ -38,9 +39,8 @@ delegate_controllers() {
 
 # create_cgroups MEMORY_BYTES|max: also moves this process into `control`.
 create_cgroups() {
-  local top name
-  name=slotwarden-$(digest "$STATE")
-  own_cgroups | sed "s|\$|/$name|" >"$STATE/cgroups"
+  local top
+  own_cgroups | sed "s|\$|/$(cgroup_name)|" >"$STATE/cgroups"
   while read -r top; do
     make_cgroup "$top"
     make_cgroup "$top/control"
@@ -66,10 +66,15 @@ join_cgroups() {
   while read -r top; do echo "$BASHPID" >"$top/$1/cgroup.procs"; done <"$STATE/cgroups"
 }
 
+# They are searched for if someone has deleted the list from under a running sandbox.
+list_cgroups() {
+  cat "$STATE/cgroups" 2>/dev/null || find /sys/fs/cgroup -type d -name "$(cgroup_name)" -prune 2>/dev/null
+}
+
 # One attempt to kill all that is in the cgroups and remove them. It succeeds once none is left.
 remove_cgroups() {
   local top tops=() pids
-  while read -r top; do [[ ! -d $top ]] || tops+=("$top"); done <"$STATE/cgroups"
+  while read -r top; do [[ ! -d $top ]] || tops+=("$top"); done < <(list_cgroups)
   ((${#tops[@]})) || return 0
   mapfile -t pids < <(find "${tops[@]}" -name cgroup.procs -exec cat {} + | sort -u | grep -vx 0)
   ((${#pids[@]} == 0)) || kill -KILL "${pids[@]}" 2>/dev/null

@@ -63,8 +63,7 @@ exec_in_sandbox() {
 in_sandbox() (exec_in_sandbox "$@")
 
 remove_sandbox() {
-  [[ -d $STATE ]] || return 0
-  [[ ! -e $STATE/cgroups ]] || wait_until 60 "the sandbox's processes to end" remove_cgroups
+  wait_until 60 "the sandbox's processes to end" remove_cgroups
   rm -rf --one-file-system "$STATE"
   rmdir "$STATES" 2>/dev/null || true
 }

@@ -105,7 +105,7 @@ consistently() {
   done
 }
 
-defer() { harness_deferred=("${*@Q}" "${harness_deferred[@]}"); }
+defer() { harness_deferred=("cd ${PWD@Q}; ${*@Q}" "${harness_deferred[@]}"); }
 on_failure() { harness_diagnostics+=("${*@Q}"); }
 
 background() {

@@ -69,6 +69,15 @@ test_down_leaves_no_trace_of_a_run_that_was_killed() {
   done
 }
 
+test_down_finds_a_cluster_whose_files_were_deleted() {
+  interrupt_up KILL logs/etcd.log
+  eventually test -e "$SLOTWARDEN_STATE/cluster/started"
+  eventually rm -rf "$SLOTWARDEN_STATE"
+  assert_ne "$(processes)" ''
+  hack/cluster down
+  assert_no_trace
+}
+
 test_up_removes_what_it_made_when_told_to_stop() {
   interrupt_up TERM logs/kube-apiserver.log
   assert_no_trace
