@@ -5,7 +5,7 @@
 start_worker() {
   mkdir -p /etc/containerd /etc/cni/net.d
   network_config >/etc/cni/net.d/10-bridge.conflist
-  containerd_config "$1" >/etc/containerd/config.toml
+  containerd_config "$1" | tee /run/node/containerd.original >/etc/containerd/config.toml
   kubelet_config "$1" >/etc/kubernetes/kubelet.yaml
 
   if [[ $1 == systemd ]]; then

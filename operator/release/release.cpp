@@ -50,7 +50,6 @@ std::string node_of(const json& pod) {
 }
 
 struct Progress {
-  int64_t restored = 0;
   std::vector<std::string> unreachable;
   std::vector<std::string> unfinished;  // "node: why"
   std::map<std::string, std::vector<std::string>> nodes_by_outcome;
@@ -71,7 +70,6 @@ Progress survey(kube::BlockingClient& client, const std::string& ns) {
     const json container = pod.value(json::json_pointer("/status/initContainerStatuses/0"), json::object());
     const auto text = [&](const char* path) { return container.value(json::json_pointer(path), ""); };
     if (container.value(json::json_pointer("/state/terminated/exitCode"), -1) == 0) {
-      ++progress.restored;
       progress.nodes_by_outcome[text("/state/terminated/message")].push_back(node);
     } else if (!ready.contains(node)) {
       progress.unreachable.push_back(node);
@@ -123,7 +121,7 @@ void finish_uninstall(const kube::Config& config, const std::string& ns, std::ch
   const bool finished = holds_within(timeout, [&] {
     try {
       progress = survey(client, ns);
-    } catch (const Error& error) {
+    } catch (const std::exception& error) {
       // On k3s, restarting containerd restarts the API server too.
       progress.unfinished = {printable(error.what())};
     }
@@ -139,8 +137,8 @@ void finish_uninstall(const kube::Config& config, const std::string& ns, std::ch
   fmt::print("Took the finalizer off {}.\n", counted(remove_finalizers(client), "pod"));
   delete_own_objects(client, ns);
   if (!finished) {
-    throw Error("only {} restored within {} s; install the chart again and uninstall it to retry",
-                counted(progress.restored, "node"), timeout.count());
+    throw Error("not every node was restored within {} s; mend that, then install and uninstall again",
+                timeout.count());
   }
 }
 

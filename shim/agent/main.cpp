@@ -83,6 +83,21 @@ void run(const Options& options) {
   agent.sign_off();
 }
 
+// The chart has `file` become the pod's termination message, which `helm uninstall` shows.
+void uninstall_and_tell(const install::Options& options, const std::string& file) {
+  const auto keep = [&](std::string_view outcome) {
+    if (!file.empty()) std::ofstream(file) << outcome;
+  };
+  try {
+    const std::string outcome = printable(install::uninstall(options));
+    fmt::print("{}\n", outcome);
+    keep(outcome);
+  } catch (const std::exception& error) {
+    keep(error.what());
+    throw;
+  }
+}
+
 void pause_until_signalled() {
   runtime::Loop loop;
   loop.stop_on_signals();
@@ -100,7 +115,7 @@ int run_command(int argc, char** argv) {
   CLI::App& removing = *app.add_subcommand("uninstall", "Restore containerd and remove the hook");
   add_install_flags(removing, options.install);
   std::string outcome_file;
-  removing.add_option("--outcome-file", outcome_file, "Also write what was done to this file");
+  removing.add_option("--outcome-file", outcome_file, "Also write the outcome to this file");
   CLI::App& installing = *app.add_subcommand("install", "Install the hook once, and say how that went");
   add_install_flags(installing, options.install);
   app.add_subcommand("pause", "Do nothing until SIGTERM");
@@ -113,9 +128,7 @@ int run_command(int argc, char** argv) {
     fmt::print("{}: {}\n", status.reason, printable(status.message));
     if (!status.working) return EXIT_FAILURE;
   } else if (removing.parsed()) {
-    const std::string outcome = printable(install::uninstall(options.install));
-    fmt::print("{}\n", outcome);
-    if (!outcome_file.empty()) std::ofstream(outcome_file) << outcome;
+    uninstall_and_tell(options.install, outcome_file);
   } else {
     pause_until_signalled();
   }

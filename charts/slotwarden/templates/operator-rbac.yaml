@@ -16,10 +16,10 @@ rules:
   - {apiGroups: [slotwarden.dev], resources: [quotagroups, slotpolicies, nodereports], verbs: [list, watch]}
   # The group "default" needs an object to keep its submitters' past use.
   - {apiGroups: [slotwarden.dev], resources: [quotagroups], verbs: [create]}
+  - {apiGroups: [slotwarden.dev], resources: [slotjobs/status], verbs: [update]}
   - apiGroups: [slotwarden.dev]
-    resources: [slotjobs/status, quotagroups/status, slotpolicies/status]
-    verbs: [update, patch]
-  - {apiGroups: [slotwarden.dev], resources: [nodereports/status], verbs: [patch]}
+    resources: [quotagroups/status, slotpolicies/status, nodereports/status]
+    verbs: [patch]
   - {apiGroups: [""], resources: [nodes, resourcequotas], verbs: [list, watch]}
   - {apiGroups: [""], resources: [pods], verbs: [get, list, watch, create, patch, delete]}
   - {apiGroups: [""], resources: [events], verbs: [create]}
