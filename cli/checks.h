@@ -16,7 +16,7 @@ struct Finding {
   std::string check;  // one word
   Result result = Result::kOk;
   std::string message;
-  std::string remedy;  // unless the result is kOk, or the message has it
+  std::string remedy;  // unless the result is kOk
   std::string node;    // empty for a check of the cluster
 };
 

@@ -11,6 +11,8 @@
 namespace slotwarden::cli {
 namespace {
 
+constexpr const char* kClusterGroup = "Cluster options";
+
 // CLI11's own layout spends the first 40 columns on types and constraints.
 class HelpLayout final : public CLI::Formatter {
  public:
@@ -18,6 +20,16 @@ class HelpLayout final : public CLI::Formatter {
     column_width(28);
     label("Positionals", "Arguments");
     label("SUBCOMMAND", "COMMAND");
+  }
+  std::string make_option_name(const CLI::Option* option, bool is_positional) const override {
+    std::string name = Formatter::make_option_name(option, is_positional);
+    return name.substr(0, name.find('{'));
+  }
+  std::string make_group(std::string group, bool is_positional,
+                         std::vector<const CLI::Option*> options) const override {
+    // The parser puts an empty line before and after each group of flags.
+    return Formatter::make_group(group, is_positional, std::move(options))
+        .substr(group == kClusterGroup ? 1 : 0);
   }
   std::string make_option_opts(const CLI::Option* option) const override {
     return option->get_option_text().empty() ? "" : " " + option->get_option_text();
@@ -87,13 +99,13 @@ Exit dispatch(std::vector<std::string> words) {
   app.set_help_flag("-h,--help", "Show this help");
   app.set_version_flag("--version", std::string(version()), "Show the version");
   app.require_subcommand(0, 1);
-  declare(app, connection_arguments(options), "Cluster options");
+  declare(app, connection_arguments(options), kClusterGroup);
   std::vector<Command> commands = all_commands();
   for (const Command& command : commands) {
     CLI::App* parser = app.add_subcommand(command.name, command.summary)->group("Commands");
     if (!command.examples.empty()) parser->footer("Examples:\n" + command.examples);
     declare(*parser, arguments_of(command, options), "Options");
-    declare(*parser, connection_arguments(options), "Cluster options");
+    declare(*parser, connection_arguments(options), kClusterGroup);
   }
 
   try {
@@ -102,6 +114,9 @@ Exit dispatch(std::vector<std::string> words) {
   } catch (const CLI::Success& help) {
     app.exit(help);
     return kSuccess;
+  } catch (const CLI::ExtrasError& error) {
+    if (!app.get_subcommands().empty()) return bad_usage(app, error.what());
+    return bad_usage(app, fmt::format("unknown command or flag \"{}\"", app.remaining().front()));
   } catch (const CLI::ParseError& error) {
     return bad_usage(app, error.what());
   }

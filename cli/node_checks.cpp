@@ -33,7 +33,7 @@ Finding check_agent(const NodeFacts& node, Time now) {
   return {"agent", Result::kOk, fmt::format("Version {}; its report is {} old.", report.agent_version, age)};
 }
 
-// The agent reports only the first fault among these three, with its remedy, so the others are then unknown.
+// The agent reports only the first fault among these three, so the others are then unknown.
 std::vector<Finding> check_enforcement(const ReportStatus& report) {
   if (report.hook_ready) {
     return {{"hook", Result::kOk, "It is installed and passes its self-test."},
@@ -44,7 +44,8 @@ std::vector<Finding> check_enforcement(const ReportStatus& report) {
   const char* check = "hook";
   if (report.hook_reason == "HandlerMissing" || report.hook_reason == "UnknownRuntime") check = "handler";
   if (report.hook_reason == "ControllerMissing") check = "controllers";
-  return {{check, Result::kFailed, report.hook_reason + ": " + report.hook_message}};
+  return {{check, Result::kFailed, report.hook_reason + ": " + report.hook_message,
+           "Do as that says, or wait for the agent's next try. Its log has the details."}};
 }
 
 void check_slots(const ReportStatus& report, std::vector<Finding>& findings) {

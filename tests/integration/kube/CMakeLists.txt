@@ -1,0 +1,1 @@
+slotwarden_tests(kube_integration_test integration kube)

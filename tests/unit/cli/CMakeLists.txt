@@ -1,0 +1,1 @@
+slotwarden_tests(cli_test unit cli)
