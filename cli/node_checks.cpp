@@ -8,9 +8,8 @@ namespace {
 using Result = Finding::Result;
 
 constexpr const char* kAgentRemedy =
-    "Find its pod with kubectl get pods -A -o wide -l app.kubernetes.io/name=slotwarden, and read its events "
-    "and log. "
-    "If it has none, check the chart's agent.nodeSelector and agent.tolerations.";
+    "Read the events and the log of this node's slotwarden-agent pod. If there is none, check the chart's "
+    "agent.nodeSelector and agent.tolerations.";
 
 Finding check_agent(const NodeFacts& node, Time now) {
   auto failed = [](std::string message) {
