@@ -33,7 +33,7 @@ start_sandbox() {
   if unified_cgroups && [[ -d /run/systemd/system ]]; then
     launch=(systemd-run --quiet --collect --scope --property Delegate=yes "${launch[@]}")
   fi
-  STATE=$STATE setsid --fork "${launch[@]}" </dev/null &>"$STATE/logs/init.log"
+  env --default-signal STATE="$STATE" setsid --fork "${launch[@]}" </dev/null &>"$STATE/logs/init.log"
   wait_until 120 "the sandbox to start" test -e "$STATE/started" -o -e "$STATE/failed"
   [[ -e $STATE/started ]] || die "the sandbox did not start: $(<"$STATE/logs/init.log")"
 }
@@ -57,7 +57,7 @@ exec_in_sandbox() {
   mapfile -t environment <"$STATE/environment"
   join_cgroups node/host
   exec nsenter --target "$(<"$STATE/pid")" --mount --net --pid --uts --ipc --cgroup \
-    env --chdir "$PWD" "${environment[@]}" "PATH=$TOOL_PATH:$PATH" "$@"
+    env --default-signal --chdir "$PWD" "${environment[@]}" "PATH=$TOOL_PATH:$PATH" "$@"
 }
 
 in_sandbox() (exec_in_sandbox "$@")
