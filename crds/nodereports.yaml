@@ -78,6 +78,7 @@ spec:
                     processes: {type: integer, description: Its processes.}
                     busy: {type: integer, description: Its threads that are running or waiting for a core.}
                     ending: {type: boolean, description: The agent has told it to stop.}
+                    started: {type: string, format: date-time, description: 'When its first container started, by the clock of the node.'}
                     drift:
                       description: Cgroup settings that were found changed.
                       type: array

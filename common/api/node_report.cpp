@@ -62,6 +62,7 @@ static void from_json(const nlohmann::json& json, LiveSlot& slot) {
   read(json, "busy", slot.busy);
   read(json, "drift", slot.drift);
   read(json, "ending", slot.ending);
+  read(json, "started", slot.started);
 }
 
 static void to_json(nlohmann::json& json, const LiveSlot& slot) {
@@ -75,6 +76,7 @@ static void to_json(nlohmann::json& json, const LiveSlot& slot) {
   put(json, "busy", slot.busy);
   put_if_any(json, "drift", slot.drift);
   if (slot.ending) put(json, "ending", true);
+  put_if_any(json, "started", slot.started);
 }
 
 static void from_json(const nlohmann::json& json, Backoff& backoff) {

@@ -50,6 +50,7 @@ struct LiveSlot {
   int32_t busy = 0;  // Threads that are running or waiting for a core.
   std::vector<Drift> drift;
   bool ending = false;  // The agent has told it to stop.
+  std::optional<Time> started;
 
   bool operator==(const LiveSlot&) const = default;
 };

@@ -102,6 +102,7 @@ void Agent::on_hook_status(const install::Status& status) {
 
 void Agent::report() {
   const ReportStatus before{.memory = status_.memory, .pressure = status_.pressure};
+  status_.time = wall_clock();
   warden_.describe(status_);
   if (status_.pressure.high != before.pressure.high) {
     runtime::log_warning(status_.pressure.high ? "the node is under pressure" : "the pressure is over",

@@ -21,12 +21,21 @@ auto standing_of(const LiveSlot& slot) {
   return std::tie(slot.ns, slot.pod, slot.limit, slot.ending, slot.drift);
 }
 
+// Tasks take their memory in their first moments, and are listed before they have. Later swings wait for the
+// heartbeat, as they leave the headroom as it is.
+bool new_slot_grew(const LiveSlot& before, const LiveSlot& after, std::optional<Time> now) {
+  return now && after.started && *now - *after.started < std::chrono::seconds(30) &&
+         after.use - before.use >= std::max(kMiB * 16, after.limit / 8);
+}
+
 }  // namespace
 
 bool change_matters(const ReportStatus& published, const ReportStatus& current) {
   const bool same_slots =
       std::equal(published.slots.begin(), published.slots.end(), current.slots.begin(), current.slots.end(),
-                 [](const LiveSlot& a, const LiveSlot& b) { return standing_of(a) == standing_of(b); });
+                 [&](const LiveSlot& a, const LiveSlot& b) {
+                   return standing_of(a) == standing_of(b) && !new_slot_grew(a, b, current.time);
+                 });
   return !same_slots || standing_of(published) != standing_of(current) ||
          headroom_moved(published.memory.headroom, current.memory.headroom);
 }

@@ -81,9 +81,12 @@ void Tenants::make_round() {
     attempt("cannot inspect a slot", [&] {
       tenant.inspect();
       if (!tenant.abandoned()) return;
-      premises_.store.remove(tenant.record());
+      // The container may have been restarted under the same claim, which then goes with the pod's cgroup.
+      slot::Record record = tenant.record();
+      record.ends_claim = false;
+      premises_.store.remove(record);
       premises_.counters.stale_records.add();
-      runtime::log_info("removed the record of a container that is long gone", {{"id", tenant.record().id}});
+      runtime::log_info("removed the record of a container that is long gone", {{"id", record.id}});
     });
   }
 }
@@ -96,7 +99,8 @@ std::vector<LiveSlot> Tenants::describe(const std::vector<slot::ClaimUse>& claim
                            .slot = claim.fixed_slot,
                            .limit = claim.limit,
                            .use = use,
-                           .cpus = claim.cpus.value_or(MilliCpu{})};
+                           .cpus = claim.cpus.value_or(MilliCpu{}),
+                           .started = claim.started_at};
   }
   for (const auto& [id, tenant] : tenants_) {
     const auto found = by_claim.find(tenant.record().claim);

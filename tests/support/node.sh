@@ -72,6 +72,10 @@ agent_metrics() {
 
 agent_metric() { agent_metrics | awk -v name="$1" '$1 == name { print $2 }'; }
 
+# Fresher than the report, which lets small changes wait.
+agent_mib() { agent_metric "slotwarden_node_$1_bytes" | awk '{ printf "%d\n", $1 / 1048576 }'; }
+promised_is_under() { assert_between "$(agent_mib memory_promised)" 1 "$1" "MiB promised"; }
+
 stop_agent() {
   defer start_agent
   kubectl -n slotwarden patch daemonset slotwarden-agent -p '{"spec": {"template": {"spec": {"nodeSelector": {"stopped": "yes"}}}}}'

@@ -38,6 +38,16 @@ TEST(Cadence, EachChangeThatMattersIsDueWithinASecond) {
   }
 }
 
+TEST(Cadence, ASlotsGrowthMattersOnlyWhileItIsNew) {
+  ReportStatus current = steady_node();
+  current.slots[0].use = kMiB * 500;
+  current.slots[0].started = Time(1h);
+  current.time = Time(1h + 5s);
+  EXPECT_TRUE(change_matters(steady_node(), current));
+  current.time = Time(1h + 1min);
+  EXPECT_FALSE(change_matters(steady_node(), current));
+}
+
 TEST(Cadence, NoiseIsRelativeOnALargeNode) {
   EXPECT_FALSE(change_matters(steady_node(kGiB * 100), steady_node(kGiB * 98)));
   EXPECT_TRUE(change_matters(steady_node(kGiB * 100), steady_node(kGiB * 94)));
