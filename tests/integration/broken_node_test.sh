@@ -1,0 +1,42 @@
+# shellcheck shell=bash
+# No node can drain a queue.
+exclusive
+# shellcheck source=tests/support/operator.sh
+source "$ROOT/tests/support/operator.sh"
+
+setup() { prepare_api; }
+
+expect_cheap_lesson() {
+  start_operator
+  play sweep '{run: "50ms"}' '{count: 1000}'
+  await nodereport/sim-0 '.status.backoff.message | tostring | contains("in a row")'
+  eventually -t 150 job_is sweep '.status.finishTime != null'
+  job_is sweep '.status | .succeeded == 1000 and .requeued > 0'
+  assert_between "$(($(count_events start) - 1000))" 1 9 "the attempts lost"
+}
+
+test_a_node_that_fails_every_task_costs_few_attempts_and_no_retries() {
+  start_nodes --nodes 10 --cpus 16 --failing sim-0
+  expect_cheap_lesson
+}
+
+test_a_node_that_rejects_every_pod_costs_few_attempts() {
+  start_nodes --nodes 10 --cpus 16 --rejecting sim-0
+  expect_cheap_lesson
+}
+
+test_a_job_that_fails_everywhere_is_not_blamed_on_the_nodes() {
+  start_nodes --nodes 4 --cpus 4
+  start_operator
+  play hopeless '{run: "10ms", failing: "0-59"}' '{count: 60}'
+  await_job hopeless '.status | .phase == "Failed" and .failed == 60 and .requeued == 0'
+  assert_eq "$(metric slotwarden_node_backoffs_total)" 0
+}
+
+test_a_node_is_tried_again_after_its_back_off() {
+  start_nodes --cpus 3 --rejecting sim-0
+  start_operator
+  play stubborn '{}' '{count: 3}'
+  eventually prints 2 metric slotwarden_node_backoffs_total
+  job_is stubborn '.status.failed == 0 and .status.held == 0'
+}

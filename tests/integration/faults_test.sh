@@ -1,0 +1,42 @@
+# shellcheck shell=bash
+# The operator loses nothing, whatever happens to it. `hack/bench faults` is the long form of the last test.
+exclusive
+time_limit 600
+# shellcheck source=tests/support/faults.sh
+source "$ROOT/tests/support/faults.sh"
+
+test_a_leader_frozen_past_its_lease_writes_nothing_more() {
+  prepare_api
+  start_nodes
+  start_operator --identity first --lease-duration 2s
+  local first=$OPERATOR status=0
+  eventually prints first lease_holder
+  start_operator --identity second --lease-duration 2s
+  kill -STOP "$first"
+  eventually prints second lease_holder
+  play once '{run: "10ms"}' '{count: 3}'
+  await_phase once Completed
+  eventually prints 0 eval 'job_pods once | jq "map(.metadata.finalizers[]?) | length"'
+  kubectl delete pods --all
+  kill -CONT "$first"
+  wait "$first" || status=$?
+  assert_eq "$status" 1 "the deposed leader's exit status"
+  assert_eq "$(count_events start) $(job_pods once | jq length)" "3 0"
+}
+
+test_sigterm_is_a_clean_stop_that_frees_the_lease() {
+  prepare_api
+  start_operator --identity first --lease-duration 1h
+  local first=$OPERATOR
+  eventually prints first lease_holder
+  kill "$first"
+  wait "$first"
+  start_operator --identity second --lease-duration 1h
+  eventually prints second lease_holder
+}
+
+test_every_task_is_recorded_once_through_every_kind_of_fault() {
+  run_faults 1 400 19
+  assert_eq "$(audit_faults 400)" 400 "the number of tasks recorded rightly"
+  assert_contains "$(<"$TMP/proxy.log")" 429 500 lose expire
+}

@@ -1,0 +1,1 @@
+slotwarden_tests(api_test unit api)

@@ -1,0 +1,1 @@
+slotwarden_tests(jobs_test unit jobs)
