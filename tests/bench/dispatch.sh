@@ -1,0 +1,78 @@
+# shellcheck shell=bash
+# Pods placed a second: 2,000 tasks on 100 simulated nodes, beside an Indexed Job with kube-scheduler and a bare loop.
+# needs: api
+# builds: standin dispatch_bench
+# shellcheck source=tests/support/bench.sh
+source "$ROOT/tests/support/bench.sh"
+
+tasks=2000 nodes=100 rounds=3
+prepare_api
+start_nodes --nodes $nodes --cpus 20 --no-kubelet
+
+slot_job() {
+  job_manifest "$1" true "{count: $tasks, cpus: 1, template: {metadata: {annotations: {\"standin/run\": \"1ms\"}}}}"
+}
+
+indexed_job() {
+  slot_job indexed | jq '{apiVersion: "batch/v1", kind: "Job", metadata, spec: {completionMode: "Indexed",
+    completions: .spec.count, parallelism: .spec.count, template: (.spec.template | .spec.restartPolicy = "Never" |
+    .spec.containers[0].resources.requests = {cpu: "1", memory: "64Mi"})}}'
+}
+
+rate() { "$BUILD/tests/dispatch_bench" "$1" $tasks $nodes; }
+median() { printf '%s\n' "$@" | sort -n | sed -n "$((($# + 1) / 2))p"; }
+no_pods() { prints '' kubectl get pods -o name; }
+
+wipe_work() {
+  erase_keys jobs/ slotwarden.dev/slotjobs/ pods/ events/
+  eventually no_pods
+}
+
+# run_ours NAME: sets $RATE and $WRITES, the latter over the tasks' whole lives.
+run_ours() {
+  local before kubelet
+  before=$(api_writes)
+  RATE=$(slot_job "$1" | rate submit)
+  background kubelet "$BUILD/tests/standin" --nodes 0
+  kubelet=$!
+  kubectl wait --for=condition=Complete "slotjob/$1" --timeout 300s >/dev/null
+  kubectl delete slotjob "$1" >/dev/null
+  eventually -t 300 no_pods
+  stop_process $kubelet
+  WRITES=$(quotient $(($(api_writes) - before)) $tasks)
+}
+
+bare=() indexed=() ours=()
+slot_job warm-up | rate bare >/dev/null
+wipe_work
+for ((round = 0; round < rounds; round++)); do
+  bare+=("$(slot_job bare | rate bare)")
+  wipe_work
+done
+
+unlimited=(--kube-api-qps 100000 --kube-api-burst 100000)
+node-service start kube-scheduler "${unlimited[@]}"
+node-service start kube-controller-manager "${unlimited[@]}" --controllers job-controller
+for ((round = 0; round <= rounds; round++)); do
+  result=$(indexed_job | jq ".metadata.name += \"-$round\"" | rate submit)
+  ((round == 0)) || indexed+=("$result") # The first includes their start.
+  wipe_work
+done
+node-service stop kube-controller-manager
+node-service stop kube-scheduler
+
+start_operator
+eventually prints $nodes metric 'slotwarden_nodes.*Open'
+run_ours first
+echo "Slotwarden, every node still on probation: $RATE pods/s"
+for ((round = 0; round < rounds; round++)); do
+  run_ours "round-$round"
+  ours+=("$RATE")
+done
+
+echo "bare loop:                    $(median "${bare[@]}") pods/s (${bare[*]})"
+echo "Indexed Job, kube-scheduler:  $(median "${indexed[@]}") pods/s (${indexed[*]})"
+echo "Slotwarden:                   $(median "${ours[@]}") pods/s (${ours[*]})"
+echo "Slotwarden over the bare loop: $(quotient "$(median "${ours[@]}")" "$(median "${bare[@]}")")"
+echo "API writes a task, over its whole life: $WRITES"
+echo "ratio $(quotient "$(median "${ours[@]}")" "$(median "${indexed[@]}")")"
