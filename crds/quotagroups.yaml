@@ -64,7 +64,7 @@ spec:
                 description: Fair-share weights by namespace or namespace/user; 1 for those not listed.
                 type: object
                 maxProperties: 1024
-                additionalProperties: {type: number, minimum: 0.001, maximum: 1000000}
+                additionalProperties: {type: number, minimum: 0, exclusiveMinimum: true, maximum: 1000000}
           status:
             description: Written by the operator. It also keeps past use across restarts.
             type: object

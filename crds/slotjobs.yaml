@@ -69,7 +69,8 @@ spec:
                 default: 1
                 # Untyped, because int-or-string would refuse 0.5. The rest admits only numbers and quantities.
                 x-kubernetes-preserve-unknown-fields: true
-                minimum: 0.001
+                minimum: 0
+                exclusiveMinimum: true
                 maximum: 100000
                 pattern: '^([1-9][0-9]{0,7}m|[1-9][0-9]{0,4}(\.[0-9]{1,3})?|0?\.([1-9][0-9]{0,2}|0[1-9][0-9]?|00[1-9]))$'
                 maxItems: 0
@@ -144,8 +145,9 @@ spec:
                         description: What each such retry multiplies the memory by.
                         type: number
                         default: 2
-                        minimum: 1.1
                         maximum: 100
+                        x-kubernetes-validations:
+                        - {rule: self >= 1.1, message: must be at least 1.1}
                       max:
                         description: The largest slot to try. A task that exceeds this is held.
                         x-kubernetes-int-or-string: true

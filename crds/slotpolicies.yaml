@@ -80,7 +80,8 @@ spec:
                       description: Cores, such as 1, 0.5 or 250m, or a share of the node's allocatable, such as 50%.
                       # Untyped, because int-or-string would refuse 0.5.
                       x-kubernetes-preserve-unknown-fields: true
-                      minimum: 0.001
+                      minimum: 0
+                      exclusiveMinimum: true
                       maximum: 100000
                       pattern: '^([1-9][0-9]{0,7}m|[0-9]{1,5}(\.[0-9]{1,3})?|100%|[0-9]{1,2}(\.[0-9]{1,3})?%)$'
                       maxItems: 0

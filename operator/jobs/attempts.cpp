@@ -62,7 +62,7 @@ void Attempts::start(const negotiator::Placement& placement) {
                                         .slot_memory = placement.granted.memory,
                                         .fixed_slot = placement.fixed_slot});
   launcher_.stage(attempt);
-  jobs_.mark(job);
+  jobs_.placed(job);
   if (task.attempt > 0) return;
   context_.metrics
       .histogram("slotwarden_task_wait_seconds", "From a job's creation to the first placement of each task.",

@@ -18,6 +18,21 @@ constexpr size_t kResumedPerQuotaChange = 8;
 constexpr size_t kExplainedPerSecond = 200;
 constexpr int kRewordedPerPoolChange = 3;
 
+// The bound on live tasks is passed on only as it nears, so that a group's demand shows the whole queue.
+bool nears_most_live_tasks(const Job& job) {
+  return job.ledger.running() > kMostLiveTasks / 2;
+}
+
+std::optional<int32_t> may_start(const Job& job) {
+  std::optional<int32_t> most;
+  const auto bound = [&](int32_t by) { most = std::max(0, std::min(by, most.value_or(by))); };
+  // A task that is about to be retried keeps its place.
+  if (job.spec().max_running) bound(*job.spec().max_running - job.ledger.running() - job.ledger.returning());
+  if (nears_most_live_tasks(job)) bound(kMostLiveTasks - job.ledger.running());
+  if (job.brake) bound(job.brake->window - job.unbound);
+  return most;
+}
+
 }  // namespace
 
 JobTable::JobTable(Context& context, Listener listener)
@@ -90,6 +105,10 @@ void JobTable::touch(Job& job) {
   stale_demands_.insert(job.meta.key());
   writer_.mark(job);
   context_.wake();
+}
+
+void JobTable::placed(Job& job) {
+  nears_most_live_tasks(job) ? touch(job) : mark(job);
 }
 
 void JobTable::link(const Job& job, bool linked) {
@@ -201,13 +220,8 @@ void JobTable::publish_demand(Job& job) {
                             .created = job.meta.created,
                             .max_runtime = spec.max_runtime,
                             .constraints = spec.pod.constraints};
-  int32_t may_start =
-      std::min(spec.max_running.value_or(kMostLiveTasks), kMostLiveTasks) - job.ledger.running();
-  if (job.brake) {
-    may_start = std::min(may_start, job.brake->window - job.unbound);
-    demand.avoid.assign(job.brake->avoid.begin(), job.brake->avoid.end());
-  }
-  demand.may_start = std::max(may_start, 0);
+  demand.may_start = may_start(job);
+  if (job.brake) demand.avoid.assign(job.brake->avoid.begin(), job.brake->avoid.end());
   for (const Ledger::Queue& queue : queues) {
     demand.batches.push_back({{spec.cpus, queue.memory, spec.pod.extended}, queue.count});
     job.queue_keys.push_back(queue.key);

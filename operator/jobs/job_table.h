@@ -29,6 +29,8 @@ class JobTable {
   void touch(Job& job);
   // Only its status may have.
   void mark(Job& job) { writer_.mark(job); }
+  // The negotiator has placed one of its tasks, and has already taken that off its demand.
+  void placed(Job& job);
 
   // The API server will not take the job's pods for now. It is tried again later, a pod at a time.
   void halt(Job& job, Waiting why);

@@ -56,6 +56,8 @@ class Ledger {
   // The tasks, counts and usage. The phase, times and conditions are left to the caller.
   JobStatus status() const;
   int32_t running() const { return running_; }
+  // Tasks that may start again once the status is stored.
+  int32_t returning() const { return unsaved_.size() + saving_.size(); }
   bool is_stopped() const;
   // Nothing more will ever run.
   bool is_finished() const;

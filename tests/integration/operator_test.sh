@@ -110,7 +110,7 @@ test_a_drain_moves_tasks_without_using_a_retry() {
   eventually prints 2 count_events start
   local node
   node=$(events start | awk 'END { print $4 }')
-  kubectl drain "$node" --timeout 60s
+  kubectl drain "$node" --delete-emptydir-data --timeout 60s
   await_job movable '.status | .running == 2 and .requeued >= 1 and .failed == 0'
   assert_json "$(live_pods)" "all(.spec.nodeName != \"$node\")"
 }
