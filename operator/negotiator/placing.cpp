@@ -1,5 +1,6 @@
 #include "operator/negotiator/placing.h"
 
+#include "operator/negotiator/lookahead.h"
 #include "operator/negotiator/quota.h"
 #include "operator/negotiator/turns.h"
 
@@ -29,11 +30,13 @@ class Placer {
   void run_round(bool borrowing) {
     borrowing_ = borrowing;
     Turns turns(state_.accounts.root(), ++state_.round, borrowing ? is_at_cap : has_no_quota_left);
+    Lookahead lookahead;
     while (state_.pool.has_hope() && !cycle_.is_full()) {
       User* user = turns.next();
       if (user == nullptr) return;
       if (start_next_task(*user)) {
         turns.served(*user);
+        lookahead.served(*user);
       } else {
         Turns::drop(*user);
       }

@@ -54,6 +54,7 @@ class Reclaimer {
 
   // Returns when to search again if nothing changes.
   std::optional<Time> search() {
+    hasten_reservations();
     const bool has_reservations_on_credit = std::ranges::any_of(state_.claims, [](const Claim& claim) {
       return reserves_on_credit(home_of(*claim.entry->job->user));
     });
@@ -76,6 +77,22 @@ class Reclaimer {
   }
 
  private:
+  // A task that reserved a node while the borrowers were too young to stop need not wait for them to end.
+  void hasten_reservations() {
+    for (auto claim = state_.claims.begin(); claim != state_.claims.end();) {
+      if (victims_ && victims_->effort() > kMostEffortPerSearch / 2) return;
+      Entry& entry = *claim->entry;
+      bool replaced = false;
+      if (!claim->preempting) {
+        state_.keep(*claim, -1);
+        replaced =
+            account_with_a_right(*entry.job->user, entry.shape->request) != nullptr && clear_room_for(entry);
+        state_.keep(*claim, 1);
+      }
+      claim = replaced ? state_.drop_claim(claim) : std::next(claim);
+    }
+  }
+
   bool claim_for_next_task(User& user) {
     std::vector<Refusal>& hopeless = user.group->own.hopeless;
     if (account_with_a_right(user, {.cpus = {1}}) == nullptr) return false;

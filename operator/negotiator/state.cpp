@@ -149,7 +149,11 @@ Placement State::start(Entry& entry, const Spot& spot) {
                                .runtime = entry.shape->runtime});
   ++job.starts;
   if (--entry.count == 0) job.user->line.erase(entry, pool);
-  if (job.may_start && --*job.may_start == 0) leave_line(job, pool);
+  if (job.may_start && --*job.may_start == 0) {
+    leave_line(job, pool);
+    // Its other entries may have stood before the cursor, and the heads have then moved up under it.
+    if (job.entries.size() > 1) job.user->cursor = 0;
+  }
   const auto batch = static_cast<size_t>(&entry - job.entries.data());
   if (job.overtaken_entry.value_or(batch) == batch) {
     job.overtaken_since.reset();

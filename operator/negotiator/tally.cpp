@@ -35,13 +35,24 @@ std::optional<int> smallest_free_slot(const Host& host, const Resources& request
   return best;
 }
 
+// Kubernetes taints a node that is cordoned, not ready or under pressure. Its closure says that more plainly.
+std::optional<Taint> taint_to_blame(const Offer& offer, const Shape& shape) {
+  std::vector<Taint> taints = offer.taints;
+  if (offer.closure != Closure::kOpen) {
+    std::erase_if(taints, [](const Taint& taint) { return taint.key.starts_with("node.kubernetes.io/"); });
+  }
+  const Taint* taint = shape.filter->key->first.untolerated(taints);
+  return taint != nullptr ? std::optional(*taint) : std::nullopt;
+}
+
 // The first of the conditions that no ending task can change.
 Hurdle lasting_hurdle(const Host& host, const Shape& shape) {
   const Offer& offer = host.offer;
   if (!shape.filter->allows(host)) {
-    const Constraints& constraints = shape.filter->key->first;
+    const auto& [constraints, avoid] = *shape.filter->key;
     if (!constraints.selects(offer.name, offer.labels)) return Hurdle::kSelector;
-    return constraints.untolerated(offer.taints) != nullptr ? Hurdle::kTaint : Hurdle::kAvoided;
+    if (taint_to_blame(offer, shape)) return Hurdle::kTaint;
+    if (std::ranges::count(avoid, offer.name) > 0) return Hurdle::kAvoided;
   }
   if (!shape.request.fits_in(offer.allocatable)) return Hurdle::kSize;
   if (!host.would_hold(shape.request, offer.allocatable)) return Hurdle::kSlotSize;
@@ -89,7 +100,7 @@ Miss miss_of(const Host& host, const Shape& shape, Time now) {
 }
 
 std::string taint_text(const Miss& miss, const Shape& shape) {
-  const Taint& taint = *shape.filter->key->first.untolerated(miss.host->offer.taints);
+  const Taint taint = *taint_to_blame(miss.host->offer, shape);
   return fmt::format("{}{}{}:{}", taint.key, taint.value.empty() ? "" : "=", taint.value, taint.effect);
 }
 

@@ -148,7 +148,8 @@ Victims::Victims(State& state) : state_(state), positions_(state.pool.host_numbe
     const Account& home = home_of(user);
     if (!user.group->in_tree() || borrowed_share(home, home.use, home.use) == nullptr) return;
     for (Task* task : user.tasks) {
-      const Time of_age = task->started + state.options.min_run_time;
+      // Never one that this very cycle has placed.
+      const Time of_age = task->started + std::max(state.options.min_run_time, Duration(1));
       if (of_age > state.now) {
         next_of_age_ = std::min(of_age, next_of_age_.value_or(of_age));
       } else if (!task->stopping) {

@@ -78,7 +78,7 @@ test_why_gives_the_quota_and_simulate_agrees_on_what_kubectl_prints() {
   assert_json "$(kubectl-slot simulate -f "$TMP/now.yaml" -f "$TMP/more.yaml" -o json)" \
     '[.placements[] | [.job, .task, .node]] == [["sweep", 2, "desk"]]'
 
-  printf '%s\n' '{kind: QuotaGroup, metadata: {name: physics}, spec: {acceptSurplus: true}}' --- \
+  printf '%s\n' '{kind: QuotaGroup, metadata: {name: physics}, spec: {quota: {cpus: 1}}}' --- \
     '{kind: SlotJob, metadata: {name: wide}, spec: {cpus: 3, memory: 1Gi, template: {spec: {containers: [{}]}}}}' \
     >"$TMP/less.yaml"
   assert_json "$(kubectl-slot simulate -f "$TMP/now.yaml" -f "$TMP/less.yaml" --min-run-time 0s \

@@ -115,7 +115,8 @@ TEST(Placement, SaysWhenThereIsNoNodeToUse) {
   site.node({.name = "a", .taints = {{"team", "ml", "NoExecute"}}});
   EXPECT_EQ(site.why("job").reason, "NoMatchingNode");
   EXPECT_THAT(site.why("job").remedy, HasSubstr("team=ml:NoExecute"));
-  site.node({.name = "a", .cordoned = true});
+  site.node(
+      {.name = "a", .taints = {{"node.kubernetes.io/unschedulable", "", "NoSchedule"}}, .cordoned = true});
   EXPECT_EQ(site.why("job").reason, "NoNodes");
   EXPECT_EQ(site.why("job").nearest, "a is cordoned");
 }
@@ -163,6 +164,16 @@ TEST(Placement, ARetriedTaskThatCannotFitDoesNotHoldUpItsJob) {
   std::vector<size_t> batches;
   for (const Placement& placement : site.cycle().placements) batches.push_back(placement.batch);
   EXPECT_THAT(batches, ElementsAre(1, 2, 2, 2));
+}
+
+TEST(Placement, AJobOfTwoSizesThatReachesMaxRunningDoesNotHideTheNextJob) {
+  Site site;
+  site.node({.name = "a", .memory = kGiB * 8});
+  site.submit({.name = "first", .max_running = 1, .retried = {{{kCore, kGiB * 16}, 1}}});
+  site.submit({.name = "second", .memory = kGiB * 4});
+  site.submit({.name = "third", .memory = kGiB * 5});
+  site.cycle();
+  EXPECT_EQ(site.running("second"), 1);
 }
 
 TEST(Cost, OneRejectionRulesOutEveryLargerShapeUntilRoomAppears) {

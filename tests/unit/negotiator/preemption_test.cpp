@@ -168,6 +168,27 @@ TEST(Preemption, ABorrowersReservationGivesWayToAGroupBelowItsQuota) {
   EXPECT_EQ(site.running("owner"), 2);
 }
 
+TEST(Preemption, ATaskThatHasReservedANodeStillPreemptsOnceTheBorrowersAreOldEnough) {
+  Site site = lent_to({{"long", 6}}, 1s);
+  site.submit({.name = "stream", .count = 1000, .group = "guest", .takes = 1min});
+  site.submit({.name = "owner", .cores = 8, .group = "owner"});
+  site.run_for(5min);
+  ASSERT_FALSE(site.negotiator().reservations().at(0).preempting);
+  EXPECT_EQ(site.run_until_started("owner", 1h), 5min - 1s + Site::kGrace);
+}
+
+TEST(Preemption, SparesATaskThatTheSameCycleHasPlaced) {
+  Site site({.min_run_time = 0s});
+  site.node({.name = "a"});
+  site.groups({{"owner", {{"cpus", "100%"}}}, {"guest", {}, true}});
+  site.submit({.name = "first", .count = 4, .group = "guest"});
+  site.run_for(1min);
+  site.submit({.name = "second", .count = 4, .group = "guest"});
+  site.submit({.name = "owner", .cores = 8, .group = "owner"});
+  EXPECT_THAT(site.cycle().preemptions, IsEmpty());
+  EXPECT_TRUE(site.run_until_started("owner", 1min));
+}
+
 TEST(Preemption, ARestartInTheMiddleCostsNoFurtherVictim) {
   Site site;
   site.node({.name = "a"});

@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <random>
 #include <set>
+#include <sstream>
 #include <utility>
 
 #include "tests/unit/negotiator/site.h"
@@ -113,6 +114,24 @@ std::vector<std::string> in_words(const std::vector<Placement>& placements) {
   return lines;
 }
 
+std::string in_words(const reference::World& world) {
+  std::ostringstream text;
+  for (const Offer& node : world.offers) {
+    text << "\n" << node.name << " (" << to_string(node.closure) << "): " << describe(node.unrequested);
+  }
+  for (const QuotaGroup& group : world.groups) {
+    text << "\n"
+         << group.meta.name << " under '" << group.spec.parent << (group.spec.accept_surplus ? "'+" : "'");
+    for (const auto& [name, part] : group.spec.quota)
+      text << " " << name << "=" << part.value << (part.is_percent ? "m%" : "");
+  }
+  for (const Demand& job : world.demands) {
+    text << "\n" << job.key() << " of " << job.submitter.user << " in " << job.submitter.group << ":";
+    for (const Batch& batch : job.batches) text << " " << batch.count << " x " << describe(batch.request);
+  }
+  return text.str();
+}
+
 void expect_no_node_is_exceeded(Site& site, const reference::World& world) {
   for (const Offer& offer : world.offers) {
     EXPECT_GE(std::min({offer.unrequested.cpus.value, offer.unrequested.memory.value, offer.headroom.value,
@@ -142,8 +161,10 @@ TEST(RandomPools, EveryCycleEqualsThatOfThePlainReference) {
     Site site({.min_run_time = 1000h, .reserve_after = 1000h});
     Churn churn(site, seed);
     for (int change = 0; change < kChanges; ++change, churn.change(false)) {
-      const auto expected = in_words(reference::negotiate(site.world()));
-      ASSERT_EQ(in_words(site.cycle().placements), expected) << "seed " << seed << ", change " << change;
+      const reference::World world = site.world();
+      const auto expected = in_words(reference::negotiate(world));
+      ASSERT_EQ(in_words(site.cycle().placements), expected)
+          << "seed " << seed << ", change " << change << in_words(world);
       placements += expected.size();
     }
   }

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+
+#include "operator/negotiator/accounts.h"
+
+namespace slotwarden::negotiator {
+
+// Prefetches what coming turns will read. It changes no decision.
+//
+// With a thousand submitters, each one's account, line and first job have left the cache by its next turn,
+// and waiting for them one pointer after another was a fifth of the time to fill a pool. But once a group has
+// been served, its next submitter is known, and many other groups go before it. So each placement follows
+// that chain one link further for each of the last few groups served.
+class Lookahead {
+ public:
+  // Call it after Turns::served, within one round.
+  void served(const User& user);
+
+ private:
+  static constexpr size_t kLinks = 8;
+
+  std::array<const Account*, kLinks> namespaces_{};
+  size_t count_ = 0;
+};
+
+}  // namespace slotwarden::negotiator
