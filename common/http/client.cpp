@@ -77,22 +77,22 @@ web::http::http_request library_request(Request request) {
   return made;
 }
 
-// Counts the exchanges that the library's threads are still working on.
-struct Outstanding {
-  void add(int change) {
-    std::lock_guard lock(mutex);
-    count += change;
-    if (count == 0) none.notify_all();
-  }
-
-  std::mutex mutex;
-  std::condition_variable none;
-  int count = 0;
-};
-
 }  // namespace
 
 struct Client::State {
+  // Counts the exchanges that the library's threads are still working on.
+  struct Outstanding {
+    void add(int change) {
+      std::lock_guard lock(mutex);
+      count += change;
+      if (count == 0) none.notify_all();
+    }
+
+    std::mutex mutex;
+    std::condition_variable none;
+    int count = 0;
+  };
+
   State(runtime::Loop& loop, const ClientOptions& options)
       : url(parse_server_url(options.url)), tls_options(options.tls), inbox(loop) {
     config.set_max_redirects(0);  // a redirect would carry the credentials elsewhere
@@ -131,7 +131,7 @@ Client::Client(runtime::Loop& loop, const ClientOptions& options) {
 
 // Cancelled exchanges end within moments. Waiting keeps them from running on while the process exits.
 Client::~Client() {
-  Outstanding& outstanding = *state_->outstanding;
+  State::Outstanding& outstanding = *state_->outstanding;
   std::unique_lock lock(outstanding.mutex);
   outstanding.none.wait_for(lock, std::chrono::seconds(2), [&] { return outstanding.count == 0; });
 }

@@ -54,27 +54,29 @@ test_hold_stops_a_running_task_and_release_starts_it_again() {
   await_job long '.status.running == 1 and .status.held == 0'
 }
 
+is_marked() {
+  shows slot nodes "$NODE"
+  assert_matches "$OUTPUT" "$NODE: Ready.* ! $NAMESPACE/crowded[^ ]* on $NODE runs [4-9] busy processes"
+}
+
 test_nodes_marks_a_task_with_more_busy_processes_than_cores() {
   run_script crowded 'for i in 1 2 3 4 5; do timeout 100 sh -c "while :; do :; done" & done; echo busy; trap exit TERM; wait'
   eventually prints busy slot logs crowded
   # A new slot makes the agent report now and not at its next heartbeat.
   run_script nudge 'trap exit TERM; sleep 3600 & wait'
-  is_marked() {
-    shows slot nodes "$NODE"
-    assert_matches "$OUTPUT" "$NODE: Ready.* ! $NAMESPACE/crowded[^ ]* on $NODE runs [4-9] busy processes"
-  }
   eventually is_marked
   shows slot nodes
   assert_matches "$OUTPUT" "$NODE Ready [1-9][0-9]* [0-9m]+ \[[-=#+.]{20}\]"
+}
+
+is_counted() {
+  shows slot quota
+  assert_contains "$OUTPUT" "$NAMESPACE cpus 0.1 0.1 - 0.15 no" "$NAMESPACE $NAMESPACE/alice 1 100%"
 }
 
 test_quota_shows_a_groups_use_and_its_submitters() {
   jq -n '{apiVersion: "slotwarden.dev/v1alpha1", kind: "QuotaGroup", metadata: {name: env.NAMESPACE}, spec: {quota: {cpus: "100m"}}}' |
     apply_owned
   run_script many 'trap exit TERM; sleep 3600 & wait' --count 5 --group "$NAMESPACE" --user alice
-  is_counted() {
-    shows slot quota
-    assert_contains "$OUTPUT" "$NAMESPACE cpus 0.1 0.1 - 0.15 no" "$NAMESPACE $NAMESPACE/alice 1 100%"
-  }
   eventually is_counted
 }

@@ -146,9 +146,10 @@ test_doctor_fails_where_only_the_crds_are_installed() {
   assert_json "$OUTPUT" '(.healthy | not) and ([.checks[] | select(.result == "failed" and .remedy).check] | contains(["operator", "nodes"]))'
 }
 
+completions() { kubectl __complete slot "$@" 2>/dev/null | cut -f 1 | paste -sd ' '; }
+
 test_kubectl_completes_commands_flags_and_names() {
   submit sweep true
-  completions() { kubectl __complete slot "$@" 2>/dev/null | cut -f 1 | paste -sd ' '; }
   prints 'queue quota :4' completions qu
   prints '--memory :4' completions release sweep --me
   prints 'sweep :4' completions logs -f ''
