@@ -14,9 +14,12 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
 
 # Designated initialisers leave defaulted fields out on purpose. g++ 12 reports -Wrestrict and
 # -Wmaybe-uninitialized falsely inside std::string and std::optional (GCC bugs 105329 and 80635).
-# In a unity build it takes every source for a header, and so misapplies -Wsubobject-linkage.
 add_compile_options(-Wall -Wextra -Wshadow -Werror -Wno-missing-field-initializers -fstack-protector-strong
-                    "$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-maybe-uninitialized;-Wno-subobject-linkage>")
+                    "$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-maybe-uninitialized>")
+if(SLOTWARDEN_UNITY)
+  # g++ takes an included source for a header, and warns of the anonymous types in it.
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+endif()
 add_link_options(LINKER:-z,relro,-z,now LINKER:--as-needed)
 if(SLOTWARDEN_SANITIZE)
   add_compile_options(-fsanitize=${SLOTWARDEN_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g1)
