@@ -74,7 +74,7 @@ std::string quota_in_words(const SlotJob& job, const GroupStatus& group, bool ac
       fmt::format("group {} uses {} of its {} cpus and {} borrow", job.spec.group, cores_of(group.use.cpus),
                   cores_of(group.quota.cpus), accepts_surplus ? "may" : "may not");
   for (const SubmitterStatus& each : group.submitters) {
-    if (each.ns != job.meta.ns || each.user != job.spec.user || group.submitters.size() == 1) continue;
+    if (each.ns != job.meta.ns || each.user != job.spec.user || each.share == 1) continue;
     text += fmt::format("; {}{}{} uses {}, has lately used {:.1f}, and is due {:.0f}% of the group", each.ns,
                         each.user.empty() ? "" : "/", each.user, cores_of(each.use.cpus), each.past_use,
                         each.share * 100);
@@ -119,6 +119,13 @@ Diagnosis diagnose_waiting(Session& session, const SlotJob& job) {
         quota_in_words(job, whole ? statuses.at(job.spec.group) : group->status, group->spec.accept_surplus);
   } else if (whole && statuses.contains(job.spec.group)) {
     diagnosis.quota = quota_in_words(job, statuses.at(job.spec.group), true);
+  }
+  // A job that no node can run is in nobody's way.
+  for (const SlotJob& other : pool.jobs) {
+    const std::string reason = other.status.waiting.value_or(Waiting{}).reason;
+    const bool cannot_run =
+        reason == to_string(WaitReason::kTooLarge) || reason == to_string(WaitReason::kNoMatchingNode);
+    if (cannot_run) rehearsal.negotiator.remove_demand(other.meta.key());
   }
   if (const auto standing = rehearsal.negotiator.standing(key))
     diagnosis.place = place_in_words(*standing, whole);

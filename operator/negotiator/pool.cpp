@@ -29,7 +29,7 @@ Resources free_of(const Offer& offer) {
 Resources part_of_pool(const Offer& offer) {
   if (offer.closure != Closure::kOpen && offer.closure != Closure::kPressure &&
       offer.closure != Closure::kBackedOff) {
-    return shortfall(offer.capacity, offer.unrequested);
+    return offer.capacity - offer.unrequested;
   }
   if (offer.slots.empty()) return offer.capacity;
   Resources part{.extended = offer.capacity.extended};

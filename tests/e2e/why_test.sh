@@ -16,7 +16,7 @@ test_why_tells_an_author_that_a_job_is_too_large() {
 }
 
 test_why_explains_a_memory_hold_and_how_to_release_it() {
-  submit hog 'head -c 200M /dev/zero | tail'
+  submit hog 'dd if=/dev/zero of=/dev/shm/fill bs=1M count=200'
   await_phase hog Held
   assert_contains "$(why_as_author hog)" 'MemoryLimitExceeded (34/102)' 'kubectl slot release hog --memory 128Mi'
 }

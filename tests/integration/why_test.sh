@@ -35,12 +35,14 @@ setup() {
   add_node desk 3Gi
   add_node spare 12Gi
   kubectl cordon spare >/dev/null
-  start_operator
+  start_operator --report-max-age 10m
 }
 
 test_why_counts_the_nodes_for_an_admin_and_for_an_author() {
   local text
   add_author
+  submit hopeless true '{memory: "99Gi"}'
+  await_job hopeless '.status.waiting.reason == "TooLarge"'
   submit ahead true '{count: 7, memory: "5Gi"}'
   submit large true '{memory: "4Gi", priority: -1}'
   await_job large '.status.waiting.reason == "InsufficientResources"'

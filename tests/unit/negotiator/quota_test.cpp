@@ -211,6 +211,16 @@ TEST(Quota, ThePoolIsTheNodesThatTakeTasksLessOtherPods) {
   EXPECT_EQ(site.status("half").quota.cpus, kCore * 4);
 }
 
+TEST(Quota, ADeviceThatAClosedNodeHasLostCountsWhileATaskHoldsIt) {
+  Site site;
+  site.groups({{"ml", {{"cpus", "4"}, {kGpu, "100%"}}}});
+  site.node({.name = "a", .gpus = 1});
+  site.submit({.name = "train", .gpus = 1, .group = "ml"});
+  site.cycle();
+  site.node({.name = "a", .cordoned = true});
+  EXPECT_EQ(site.status("ml").quota.extended, site.status("ml").use.extended);
+}
+
 TEST(Quota, BadGroupsAreReportedAndStopNothingElse) {
   Site site;
   site.node({.name = "a"});
