@@ -1,4 +1,4 @@
-// One unary gRPC call with a fixed request, written out: a gRPC library would outweigh the whole agent.
+// Unary gRPC calls with fixed requests, written out: a gRPC library would outweigh the whole agent.
 #include "shim/install/cri.h"
 
 #include <fcntl.h>
@@ -32,7 +32,7 @@ constexpr uint8_t kAcknowledge = 1;
 constexpr uint8_t kEndHeaders = 4;
 constexpr size_t kFrameHeader = 9;
 constexpr uint32_t kLargestAnswer = 4 << 20;
-constexpr size_t kGrpcPrefix = 5;
+constexpr int kGrpcPrefix = 5;
 
 std::string big_endian(size_t value, int bytes) {
   std::string text;
@@ -51,17 +51,16 @@ std::string literal(std::string_view name, std::string_view value) {
                      value);
 }
 
-std::string status_request() {
+std::string grpc_request(const std::string& method, std::string_view message) {
   const std::string headers = literal(":method", "POST") + literal(":scheme", "http") +
-                              literal(":path", "/runtime.v1.RuntimeService/Status") +
+                              literal(":path", "/runtime.v1.RuntimeService/" + method) +
                               literal(":authority", "localhost") +
                               literal("content-type", "application/grpc") + literal("te", "trailers");
   const std::string initial_window = big_endian(4, 2) + big_endian(kLargestAnswer, 4);
-  constexpr std::string_view kVerbose = "\0\0\0\0\2\x08\x01"sv;
+  const std::string data = big_endian(message.size(), kGrpcPrefix) + std::string(message);
   return "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" + frame(FrameType::kSettings, 0, 0, initial_window) +
          frame(FrameType::kWindow, 0, 0, big_endian(kLargestAnswer, 4)) +
-         frame(FrameType::kHeaders, kEndHeaders, 1, headers) +
-         frame(FrameType::kData, kEndStream, 1, kVerbose);
+         frame(FrameType::kHeaders, kEndHeaders, 1, headers) + frame(FrameType::kData, kEndStream, 1, data);
 }
 
 bool send_bytes(const Fd& peer, std::string_view data) {
@@ -74,8 +73,8 @@ bool receive_bytes(const Fd& peer, std::string& into, size_t size) {
 }
 
 // Empty if the call fails in any way.
-std::string call_status(const Fd& peer) {
-  if (!send_bytes(peer, status_request())) return {};
+std::string call_cri(const Fd& peer, const std::string& method, std::string_view message) {
+  if (!send_bytes(peer, grpc_request(method, message))) return {};
   std::string body;
   std::string header;
   std::string payload;
@@ -160,12 +159,35 @@ CriState ask_cri(const Host& host, const std::string& socket) {
   }
   state.listener = owner.pid;
 
-  const std::string body = call_status(peer);
+  constexpr std::string_view kVerbose = "\x08\x01";
+  const std::string body = call_cri(peer, "Status", kVerbose);
   const auto config = nlohmann::json::parse(config_in_status(body), nullptr, false);
   const nlohmann::json& handlers = member(config, {"containerd", "runtimes"});
   state.serving = handlers.is_object();
   if (handlers.contains(kHandler)) state.base_spec = handlers[kHandler].value("baseRuntimeSpec", "");
   return state;
+}
+
+Workload ask_workload(const Host& host, const std::string& socket) {
+  constexpr uint64_t kId = 1;
+  constexpr uint64_t kRuntimeHandler = 7;
+  constexpr std::string_view kOnlyCreated = "\x0a\x02\x12\x00"sv;  // filter {state {}}
+  const auto list = [&](const std::string& method, std::string_view request) {
+    const Fd peer = connect_to(host.locate(socket));
+    const std::string message = peer ? call_cri(peer, method, request).erase(0, kGrpcPrefix) : "";
+    const auto items = protobuf_fields(message, 1);
+    return std::vector<std::string>(items.begin(), items.end());
+  };
+  Workload workload{.starting = !list("ListContainers", kOnlyCreated).empty()};
+  for (const std::string& container : list("ListContainers", {})) {
+    for (const std::string_view id : protobuf_fields(container, kId)) workload.ids.emplace(id);
+  }
+  for (const std::string& pod : list("ListPodSandbox", {})) {
+    for (const std::string_view id : protobuf_fields(pod, kId)) workload.ids.emplace(id);
+    for (const std::string_view name : protobuf_fields(pod, kRuntimeHandler))
+      workload.uses_handler |= name == kHandler;
+  }
+  return workload;
 }
 
 }  // namespace slotwarden::install

@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -20,6 +21,17 @@ struct CriState {
 
 // Calls CRI's Status, as `crictl info` does; nodes need not have crictl. Takes at most about 10 s.
 CriState ask_cri(const Host& host, const std::string& socket);
+
+// What CRI holds at this moment. Empty if it does not answer.
+struct Workload {
+  std::set<std::string> ids;  // Of every pod and container, ended or not.
+  bool starting = false;      // A container has been created and does not run yet.
+  bool uses_handler = false;  // A pod, ended or not, has the handler "slotwarden".
+
+  bool operator==(const Workload&) const = default;
+};
+
+Workload ask_workload(const Host& host, const std::string& socket);
 
 // The entry "config" of a StatusResponse's info, from a gRPC response body. Empty if absent or cut short.
 std::string_view config_in_status(std::string_view body);

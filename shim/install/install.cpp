@@ -234,7 +234,10 @@ std::string uninstall(const Options& options) {
         options.directory, kHandler, containerd.config);
   }
   std::string outcome = "containerd's configuration is restored and the hook is removed";
-  if (containerd.cri.base_spec && (restarter.obstacle() || (!options.configure && removal.edits.empty()))) {
+  // A containerd 2 that lacks a pod's handler refuses to exec into that pod.
+  const bool leave_running = restarter.obstacle() || (!options.configure && removal.edits.empty()) ||
+                             ask_workload(host, containerd.socket).uses_handler;
+  if (containerd.cri.base_spec && leave_running) {
     outcome += "; containerd lists the runtime until its next restart";
   } else if (containerd.cri.base_spec && !restarter.restart().serving) {
     throw Error("CRI did not return within {} s; {}", options.restart_timeout.count(),

@@ -43,16 +43,16 @@ struct Status {
 
 // Makes containerd run the hook under the handler "slotwarden". Call it at start, and again now and then
 // while check() fails. It writes and restarts only when something differs, and does not repeat a change that
-// it had to roll back. Failures are in the result. May take twice `restart_timeout`.
+// it had to roll back. Failures are in the result. May take twice `restart_timeout`, and a minute.
 Status install(const Options& options);
 
 // Changes nothing and starts no process: one question to containerd and a look at two files.
 Status check(const Options& options);
 
 // Takes the handler out of the configuration, which is then byte for byte what it was but for the site's own
-// edits; restarts containerd; then removes the files. Returns what it did, in a sentence. Throws Error if it
-// cannot finish. It first waits for any other process that has called install() to exit, so that a stopping
-// agent cannot put the handler back.
+// edits; restarts containerd, unless pods still use the handler; then removes the files. Returns what it did,
+// in a sentence. Throws Error if it cannot finish. It first waits for any other process that has called
+// install() to exit, so that a stopping agent cannot put the handler back.
 std::string uninstall(const Options& options);
 
 }  // namespace slotwarden::install

@@ -1,5 +1,6 @@
 #include "shim/install/process.h"
 
+#include <filesystem>
 #include <fstream>
 
 #include "common/base/error.h"
@@ -33,6 +34,17 @@ std::optional<Process> find_process(pid_t pid) {
       .identity = fmt::format("{} {} {}", pid, name_end[kStartTime],
                               read_file("/proc/sys/kernel/random/boot_id", 64)),
   };
+}
+
+// Each thread has a list of its own.
+bool has_children(pid_t pid) {
+  std::error_code gone;
+  for (std::filesystem::directory_iterator thread(fmt::format("/proc/{}/task", pid), gone), end;
+       thread != end; thread.increment(gone)) {
+    const std::string list = fmt::format("task/{}/children", thread->path().filename().string());
+    if (!process_entries(pid, list, ' ').empty()) return true;
+  }
+  return false;
 }
 
 std::optional<std::string> flag_value(const std::vector<std::string>& arguments, std::string_view name) {

@@ -22,6 +22,8 @@ struct Process {
 // Empty if it has exited.
 std::optional<Process> find_process(pid_t pid);
 
+bool has_children(pid_t pid);
+
 // The parts of /proc/PID/`file` between `separator`s. None if the process has exited.
 std::vector<std::string> process_entries(pid_t pid, std::string_view file, char separator);
 

@@ -71,9 +71,31 @@ bool Restarter::choose_unit(const Containerd& containerd) {
   return true;
 }
 
+// Running containers outlive a restart, but one that is being started fails and may leave its process behind.
+// Starts come in bursts, as when the chart brings the operator to this node, so a lull must have lasted a
+// while. A node that is never so quiet gets its restart between two starts, or in the end regardless.
+void Restarter::await_lull(pid_t containerd) const {
+  using namespace std::chrono_literals;
+  using Clock = std::chrono::steady_clock;
+  const auto began = Clock::now();
+  auto quiet_since = began;
+  Workload last = ask_workload(host_, socket_);
+  while (!last.ids.empty() && Clock::now() - began < 30s) {
+    std::this_thread::sleep_for(200ms);
+    Workload now = ask_workload(host_, socket_);
+    // CRI does not list a pod that is being set up. The CNI plugins and the new shim are containerd's
+    // children.
+    const bool busy = now.starting || now != last || has_children(containerd);
+    if (busy) quiet_since = Clock::now();
+    if (!busy && (Clock::now() - quiet_since >= 2s || Clock::now() - began >= 15s)) return;
+    last = std::move(now);
+  }
+}
+
 CriState Restarter::restart() const {
   const std::optional<pid_t> old_pid = ask_cri(host_, socket_).listener;
   const std::string old = identity_of(old_pid);
+  if (old_pid) await_lull(*old_pid);
   if (!unit_.empty()) {
     // After a failed change the unit may have used up its allowance of starts.
     host_.run(systemctl_, {"systemctl", "reset-failed", "--", unit_});

@@ -17,11 +17,13 @@ class Restarter {
   // Why containerd must be left to the admin, if it must.
   const std::optional<std::string>& obstacle() const { return obstacle_; }
 
-  // Waits until a new containerd serves CRI, or for Options::restart_timeout; `serving` tells which.
+  // Lets pods that are starting finish, for up to 30 s. Then
+  // waits until a new containerd serves CRI, or for Options::restart_timeout; `serving` tells which.
   CriState restart() const;
 
  private:
   bool choose_unit(const Containerd& containerd);
+  void await_lull(pid_t containerd) const;
 
   const Host& host_;
   std::string socket_;

@@ -48,7 +48,8 @@ remove_unreachable_node() {
 }
 
 test_uninstall_and_install_under_running_pods_disturb_none_and_restore_containerd() {
-  local before
+  local before containerd
+  containerd=$(node-service pid containerd)
   defer install-chart
   start_bystander
   start_task resumed
@@ -57,7 +58,7 @@ test_uninstall_and_install_under_running_pods_disturb_none_and_restore_container
   add_unreachable_node
 
   assert_contains "$(release uninstall 2>&1)" "$NODE: containerd's configuration is restored" "unreachable: not Ready" \
-    "finalizer off 2 pods"
+    "lists the runtime until its next restart" "finalizer off 2 pods"
   remove_unreachable_node
   cmp $CONFIG /run/node/containerd.original
   test ! -e /opt/slotwarden
@@ -72,6 +73,9 @@ test_uninstall_and_install_under_running_pods_disturb_none_and_restore_container
 
   install-chart
   grep -q runtimes.slotwarden $CONFIG
+  assert_ne "$(node-service pid containerd)" "$containerd" "containerd's process"
+  # The operator's pods start while the agent installs.
+  assert_json "$(kubectl -n slotwarden get pods -o json)" '[.items[].status.containerStatuses[].restartCount] == [0, 0, 0]'
   assert_undisturbed "$before"
   finish_task resumed
   await_job resumed '.status.phase == "Completed" and (.status.requeued // 0) == 0'
