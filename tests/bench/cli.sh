@@ -11,22 +11,23 @@ jobs=${SLOTWARDEN_BENCH_JOBS:-20000}
 
 # Creates the jobs, each with a status as the operator writes it, over 16 connections.
 fill() {
-  local url
   kubectl proxy --unix-socket "$TMP/api.socket" >/dev/null &
   defer stop_process $!
   eventually test -S "$TMP/api.socket"
-  url=http://localhost/apis/slotwarden.dev/v1alpha1/namespaces/$NAMESPACE/slotjobs
-  job_manifest '' true '{count: 50}' | jq -c '.metadata = {}' >"$TMP/job.json"
-  jq -nc '{status: {phase: "Idle", observedGeneration: 1, idle: 50, running: 0, held: 0, succeeded: 0, failed: 0,
+  job_manifest '' true '{count: 50}' | patch_all '?fieldManager=bench' application/apply-patch+yaml
+  jq -n '{status: {phase: "Idle", observedGeneration: 1, idle: 50, running: 0, held: 0, succeeded: 0, failed: 0,
     waiting: {reason: "NoNodes", message: "No node has reported."}, conditions: [("Complete", "Failed", "Held", "Waiting") |
-      {type: ., status: "False", reason: "NoNodes", message: "", lastTransitionTime: "2025-01-01T00:00:00Z"}]}}' >"$TMP/status.json"
-  patch_all application/apply-patch+yaml "$TMP/job.json" "$url/job-[1-$jobs]?fieldManager=bench"
-  patch_all application/merge-patch+json "$TMP/status.json" "$url/job-[1-$jobs]/status"
+      {type: ., status: "False", reason: "NoNodes", message: "", lastTransitionTime: "2025-01-01T00:00:00Z"}]}}' |
+    patch_all /status application/merge-patch+json
 }
 
+# patch_all SUFFIX CONTENT_TYPE: sends standard input to every job, under that job's name.
 patch_all() {
-  curl --silent --show-error --fail --fail-early --retry 3 --parallel --parallel-max 16 --noproxy '*' --unix-socket "$TMP/api.socket" \
-    --request PATCH --header "Content-Type: $1" --data-binary "@$2" "$3" >/dev/null
+  jq -r --argjson jobs "$jobs" --arg suffix "$1" --arg type "$2" --arg socket "$TMP/api.socket" '
+    (range($jobs) | "job-\(.)") as $name | .metadata.name = $name | "next", "fail", "retry 3", "noproxy *", "request PATCH",
+    "unix-socket \($socket | tojson)", "header \"Content-Type: \($type)\"", "data \(tojson | tojson)",
+    "url http://localhost/apis/slotwarden.dev/v1alpha1/namespaces/\(env.NAMESPACE)/slotjobs/\($name)\($suffix)"' |
+    tail -n +2 | curl --no-progress-meter --fail-early --parallel --parallel-max 16 --config - >/dev/null
 }
 
 # measure NAME CMD...: appends its milliseconds to $TMP/NAME.

@@ -99,8 +99,11 @@ TEST_F(ApiServer, AcceptsARotatedTokenFromTheSameClient) {
 }
 
 TEST_F(ApiServer, ReportsAnExpiredPositionInsideASuccessfulWatch) {
-  Request request{
-      .verb = Verb::kWatch, .target = {kNamespaces}, .query = {{"watch", "true"}, {"resourceVersion", "1"}}};
+  // The server's memory of a custom kind starts when that kind is first used, well after version 1.
+  client_.must(list_page({kSlotJobs, ns_}, 1));
+  Request request{.verb = Verb::kWatch,
+                  .target = {kSlotJobs, ns_},
+                  .query = {{"watch", "true"}, {"resourceVersion", "1"}}};
   std::string frames;
   std::optional<Response> end;
   auto stream = client_.async().stream(
