@@ -20,7 +20,7 @@ using namespace std::chrono_literals;
 // The kernel keeps no peak without page cache, so use is sampled: often at first, for the sake of short
 // tasks.
 constexpr slot::Uptime kShortestPause = 20ms;
-constexpr slot::Uptime kLongestPause = 2s;
+constexpr slot::Uptime kLongestPause = 4s;  // also between repairs
 constexpr int kAgePerPause = 8;
 
 void detach(const Fd& null) {
@@ -28,8 +28,6 @@ void detach(const Fd& null) {
   for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) ::dup2(null.get(), standard);
   ::setsid();
   [[maybe_unused]] const int moved = ::chdir("/");
-  // Its last reading is a race with the runtime's removal of the cgroup.
-  ::setpriority(PRIO_PROCESS, 0, -20);
   const Fd name(::open("/proc/self/comm", O_WRONLY | O_CLOEXEC));
   constexpr std::string_view kName = "slotwarden-keep";
   [[maybe_unused]] const ssize_t named = ::write(name.get(), kName.data(), kName.size());
@@ -39,7 +37,7 @@ void detach(const Fd& null) {
 void watch_until_end(slot::Watcher& watcher, const Fd& first_process) {
   const slot::Uptime started = watcher.record().started;
   slot::Uptime next_sample = slot::uptime() + kShortestPause;
-  slot::Uptime next_repair = started + kLongestPause;
+  slot::Uptime next_repair = started + 1s;
   while (watcher.cgroup().exists()) {
     std::array<pollfd, 2> sources{{{first_process.get(), POLLIN, 0}, {watcher.descriptor(), POLLIN, 0}}};
     const auto pause = std::max(next_sample - slot::uptime(), slot::Uptime{});
@@ -60,12 +58,13 @@ void watch_until_end(slot::Watcher& watcher, const Fd& first_process) {
   }
 }
 
-void keep(slot::Watcher& watcher, const Fd& first_process) {
+void keep(const slot::Store& store, slot::Watcher& watcher, const Fd& first_process) {
   watch_until_end(watcher, first_process);
   const slot::Record& record = watcher.record();
   // Poststop has the last word, but some runtimes skip it when they cannot remove the cgroup.
   const Verdict verdict = slot::judge(record, watcher.finish());
-  if (verdict.reason != Reason::kExited && !record.termination_file.empty()) {
+  if (verdict.reason != Reason::kExited && !record.termination_file.empty() &&
+      store.find(record.id) == record) {
     write_verdict(record.termination_file, verdict);
   }
 }
@@ -77,18 +76,21 @@ void start_keeper(const slot::Store& store, slot::Watcher& watcher) {
   const Fd first_process(static_cast<int>(::syscall(SYS_pidfd_open, record.pid, 0)));
   // Keeps the container's own tmpfs mounts filled until the last reading has measured them.
   const Fd mounts(::open(fmt::format("/proc/{}/ns/mnt", record.pid).c_str(), O_RDONLY | O_CLOEXEC));
-  const Fd kept = store.keep(record.id);
+  Fd kept = store.keep(record.id);
   const Fd null(::open("/dev/null", O_RDWR | O_CLOEXEC));
   if (!null) throw system_error("open", "/dev/null");
 
+  // The keeper's last reading is a race with the runtime's removal of the cgroup.
+  ::setpriority(PRIO_PROCESS, 0, -20);
   const pid_t child = ::fork();
   if (child < 0) throw system_error("start the keeper of", record.id);
   if (child > 0) return;
   try {
     detach(null);
-    keep(watcher, first_process);
+    keep(store, watcher, first_process);
+    kept = Fd();  // Poststop need not wait while the mounts are taken down.
   } catch (const std::exception&) {
-    ::_exit(1);  // Poststop finds the evidence incomplete, and turns to its other sources.
+    ::_exit(1);  // Poststop finds no last reading, and turns to its other sources.
   }
   ::_exit(0);
 }

@@ -36,7 +36,7 @@ constexpr std::array<NamedResource, 14> kResources{{{"as", RLIMIT_AS},
                                                     {"sigpending", RLIMIT_SIGPENDING},
                                                     {"stack", RLIMIT_STACK}}};
 
-// Soft and hard are equal, because a runc built with a newer Go may restore a soft nofile that is lower.
+// Soft and hard are equal, so that a task which never calls setrlimit gets all that the policy allows.
 bool try_rlimit(pid_t pid, Resource resource, uint64_t value) {
   const rlimit both{value, value};
   return ::prlimit(pid, resource, &both, nullptr) == 0;

@@ -34,13 +34,14 @@ std::string read_task_message(const std::string& path) {
   return {start.data(), static_cast<size_t>(std::max<ssize_t>(got, 0))};
 }
 
-// Not replace_file: its fsync would cost more than the whole hook, and no container outlives a power cut.
-void put_in_place(const std::string& path, const Verdict& verdict) {
-  const std::string draft = fmt::format("{}.{}", path, ::getpid());
-  const Fd file(::open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644));
-  if (!file) throw system_error("create", draft);
-  write_all(file.get(), draft, encode_verdict(verdict));
-  if (::rename(draft.c_str(), path.c_str()) != 0) throw system_error("replace", path);
+// In place, because on ext4 a new file, a rename over the old one or a truncation to nothing each cost a good
+// part of the whole hook. kubelet reads the file only after poststop.
+void put_in_place(const std::string& path, const Verdict& verdict, int flags) {
+  const Fd file(::open(path.c_str(), flags | O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0644));
+  if (!file) throw system_error("open", path);
+  const std::string line = encode_verdict(verdict);
+  write_all(file.get(), path, line);
+  if (flags == 0 && ::ftruncate(file.get(), std::ssize(line)) != 0) throw system_error("truncate", path);
 }
 
 }  // namespace
@@ -71,12 +72,12 @@ void take_termination_file(const std::string& path, const Verdict& provisional) 
   // A bundle that is run again still has the last verdict in it.
   if (info.st_size > 0)
     Fd(::open(containers_side(path).c_str(), O_WRONLY | O_TRUNC | O_NOFOLLOW | O_CLOEXEC));
-  put_in_place(path, provisional);
+  put_in_place(path, provisional, O_CREAT | O_EXCL);
 }
 
 void write_verdict(const std::string& path, Verdict verdict) {
   verdict.task_message = read_task_message(path);
-  put_in_place(path, verdict);
+  put_in_place(path, verdict, 0);
 }
 
 void release_termination_file(const std::string& path) {

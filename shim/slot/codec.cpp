@@ -114,7 +114,6 @@ void each_field(Evidence& evidence, auto visit) {
   visit("cpuTimeUs", evidence.cpu_time);
   visit("cause", evidence.cause);
   visit("endedMs", evidence.ended);
-  visit("complete", evidence.complete);
   visit("repairs", evidence.repairs);
   visit("drift", evidence.drift);
 }

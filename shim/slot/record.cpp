@@ -23,7 +23,6 @@ Evidence merged(Evidence known, const Evidence& news) {
   // A task that had already ended was not evicted, and must not be run again.
   if (!known.cause && !known.ended) known.cause = news.cause;
   if (!known.ended) known.ended = news.ended;
-  known.complete = known.complete || news.complete;
   known.repairs += news.repairs;
   for (const cgroup::Drift& item : news.drift) {
     std::erase_if(known.drift, [&](const cgroup::Drift& old) { return old.file == item.file; });

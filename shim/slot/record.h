@@ -95,8 +95,7 @@ struct Evidence {
   std::optional<cgroup::MemoryUse> peak;         // the largest sample
   std::optional<std::chrono::microseconds> cpu_time;
   std::optional<Cause> cause;        // the first one noted while it ran
-  std::optional<Uptime> ended;       // when its first process was seen to end
-  bool complete = false;             // the counters were read after that, so no kill is missing
+  std::optional<Uptime> ended;       // when the keeper made its last reading
   int64_t repairs = 0;               // control files written back, by any watcher
   std::vector<cgroup::Drift> drift;  // the latest of each file
 

@@ -10,6 +10,7 @@
 
 #include "common/base/error.h"
 #include "shim/cgroup/parse.h"
+#include "shim/slot/judge.h"
 
 namespace slotwarden::slot {
 namespace {
@@ -63,7 +64,7 @@ Watcher::Watcher(const Store& store, Record record)
 }
 
 bool Watcher::subscribe(const cgroup::Hierarchy& hierarchy) {
-  version_ = hierarchy.version;
+  hierarchy_ = hierarchy;
   cgroup_ = cgroup::open(hierarchy, record_.cgroup);
   if (cgroup_) alarm_ = cgroup_->limit_alarm();
   if (!alarm_) return false;
@@ -171,7 +172,8 @@ void Watcher::confine_pod() {
   const auto limit = pod_->memory_limit();
   if (limit && *limit <= *record_.shared_memory_limit) {
     pod_was_confined_ = true;
-  } else if (auto memory = pod_->restore(cgroup::memory_write(version_, *record_.shared_memory_limit))) {
+  } else if (auto memory =
+                 pod_->restore(cgroup::memory_write(hierarchy_.version, *record_.shared_memory_limit))) {
     // Finding no limit at first is kubelet's way, and no drift. v1 declines while more than the slot is in
     // use.
     if (std::exchange(pod_was_confined_, true) || !memory->repaired) drift.push_back(std::move(*memory));
@@ -191,17 +193,28 @@ void Watcher::note_drift(const std::vector<cgroup::Drift>& drift) {
 
 Evidence Watcher::finish() {
   seen_.ended = uptime();
-  seen_.complete = read_counters();
+  const bool in_time = read_counters();
   // The processes have given their memory back, but what they put in a tmpfs is still there to be measured.
   const auto left = cgroup_->memory_use();
   if (left && left->shared >= kMiB && left->total() > total_of(seen_.peak)) seen_.peak = left;
   seen_.cpu_time = cgroup_->cpu_time();
-  if (!seen_.complete) {
-    // The runtime was quicker. v1's alarm still knows, once the kernel has sent its notice of the removal.
-    std::this_thread::sleep_for(200ms);
+  if (!in_time) {
+    // v1's alarm still knows, once the kernel has sent its notice of the removal.
+    if (hierarchy_.version == cgroup::Version::kV1) std::this_thread::sleep_for(100ms);
     if (slot_ran_out_lately()) seen_ = merged(std::move(seen_), {.oom_kills = 1, .limit_kills = 1});
+    seen_ = merged(std::move(seen_), surviving_evidence(hierarchy_, record_, kernel_log_));
   }
   return store_.note(record_.id, seen_);
+}
+
+Evidence surviving_evidence(const cgroup::Hierarchy& hierarchy, const Record& record, KernelLog& log) {
+  Evidence found = log.read();
+  // The log tells this container's kills from a sidecar's, and the pod's counters do not.
+  if (found.oom_kills > 0 || !record.pod_baseline || !record.pod_cgroup) return found;
+  const auto pod = cgroup::open(hierarchy, *record.pod_cgroup);
+  if (!pod) return found;
+  const PodCounters now{pod->limit_ooms().value_or(0), pod->oom_kills().value_or(0)};
+  return merged(std::move(found), evidence_from_pod(*record.pod_baseline, now));
 }
 
 }  // namespace slotwarden::slot

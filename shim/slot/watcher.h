@@ -44,7 +44,7 @@ class Watcher {
   // each repair(): the hook writes to no cgroup but its container's.
   void confine_pod();
 
-  // The last reading, to be made as soon as the container's first process has ended. It may wait 0.2 s.
+  // The last reading, to be made as soon as the container's first process has ended. It may wait 0.1 s.
   Evidence finish();
 
  private:
@@ -61,7 +61,7 @@ class Watcher {
 
   const Store& store_;
   Record record_;
-  cgroup::Version version_ = cgroup::Version::kV2;
+  cgroup::Hierarchy hierarchy_;
   std::unique_ptr<cgroup::Cgroup> cgroup_;
   std::unique_ptr<cgroup::Cgroup> pod_;
   std::unique_ptr<cgroup::LimitAlarm> alarm_;
@@ -81,5 +81,8 @@ class Watcher {
   std::optional<Uptime> last_limit_oom_;
   std::chrono::milliseconds next_look_{};
 };
+
+// What outlives a container's cgroup, for when its counters could not be read at its end.
+Evidence surviving_evidence(const cgroup::Hierarchy& hierarchy, const Record& record, KernelLog& log);
 
 }  // namespace slotwarden::slot

@@ -36,14 +36,19 @@ for ((round = 0; round < rounds; round++)); do
 done
 assert_json "$(<"$TMP/hooked/verdict")" '.reason == "Exited" and .runTime != null'
 
-# For the CPU time, each call is made by a shell that joins the meter and then becomes the hook.
-meter=/sys/fs/cgroup/$GROUP/meter
-is_v2 || meter=/sys/fs/cgroup/cpuacct/$GROUP/meter
-mkdir -p "$meter"
-echo "echo 0 >$meter/cgroup.procs; exec $BUILD/bin/\"\$@\"" >"$TMP/metered.sh"
-prepare metered true "$limits | .hooks[][] |= {path: \"/bin/sh\", args: ([\"sh\", \"$TMP/metered.sh\"] + .args)}"
-for ((round = 0; round < rounds / 2; round++)); do run_once metered >/dev/null; done
-if is_v2; then cpu=$(awk 'NR == 1 { print $2 }' "$meter/cpu.stat"); else cpu=$(($(<"$meter/cpuacct.usage") / 1000)); fi
+# metered NAME ACTION: the microseconds of CPU that $rounds calls take, when each is a shell that joins a cgroup and then
+# does ACTION. The kernel charges that cgroup for part of the shell's start, so a shell that does nothing is subtracted.
+metered() {
+  local meter=/sys/fs/cgroup/$GROUP/$1-meter
+  is_v2 || meter=/sys/fs/cgroup/cpuacct/$GROUP/$1-meter
+  mkdir -p "$meter"
+  echo "echo 0 >$meter/cgroup.procs; $2" >"$TMP/$1.sh"
+  prepare "$1" true "$limits | .hooks[][] |= {path: \"/bin/sh\", args: ([\"sh\", \"$TMP/$1.sh\"] + .args)}"
+  for ((round = 0; round < rounds / 2; round++)); do run_once "$1" >/dev/null; done
+  if is_v2; then awk 'NR == 1 { print $2 }' "$meter/cpu.stat"; else echo $(($(<"$meter/cpuacct.usage") / 1000)); fi
+}
+
+cpu=$(($(metered hook "exec $BUILD/bin/\"\$@\"") - $(metered shell exit)))
 
 awk -v plain="$(median "$TMP/plain.times")" -v hooked="$(median "$TMP/hooked.times")" -v n="$rounds" -v cpu="$cpu" 'BEGIN {
   printf "without the hook  %.2f ms a container (median of %d)\n", plain / 1000, n

@@ -69,8 +69,7 @@ Evidence any_evidence() {
           .peak = any_use(),
           .cpu_time = perhaps(std::chrono::microseconds(any_size(0, 40))),
           .cause = perhaps(Cause{any_flag() ? Cause::Kind::kEvicted : Cause::Kind::kRuntimeExceeded, "Why."}),
-          .ended = perhaps(Uptime(any_size(0, 30))),
-          .complete = any_flag()};
+          .ended = perhaps(Uptime(any_size(0, 30)))};
 }
 
 // Absent means no limit.
