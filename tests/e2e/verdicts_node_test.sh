@@ -1,10 +1,16 @@
 # shellcheck shell=bash disable=SC2016
-# The rows of the verdict table that change the node: its policy, and an agent that is down.
+# The rows of the verdict table that need the node to themselves: they fill it, set its policy or stop its agent.
 
 exclusive
+time_limit 420
 
 # shellcheck source=tests/support/slots/jobs.sh
 source "$ROOT/tests/support/slots/jobs.sh"
+
+test_100_deaths_in_the_first_milliseconds_are_100_holds() {
+  submit job "$DIES_AT_ONCE" "{memory: \"$SLOT\", cpus: \"10m\", count: 100, maxRunning: 25}"
+  SLOTWARDEN_PATIENCE=360 await_memory_hold job 0-99
+}
 
 # use_policy SPEC: applies a SlotPolicy for this test, and waits until the hook has it.
 use_policy() {

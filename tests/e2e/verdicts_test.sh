@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2016
+# shellcheck shell=bash disable=SC2016,SC2034
 # The verdict table through the chart: what becomes of each kind of task in its job's status.
 
 # shellcheck source=tests/support/slots/jobs.sh
@@ -16,11 +16,6 @@ test_filling_shm_is_held_and_the_message_names_it() {
   job_is job 'all(.status.holds[]; .code == 34 and .subcode == 102 and (.message | contains("/dev/shm")))'
 }
 
-test_100_deaths_in_the_first_milliseconds_are_100_holds() {
-  submit job "$DIES_AT_ONCE" "{memory: \"$SLOT\", cpus: \"10m\", count: 100, maxRunning: 25}"
-  SLOTWARDEN_PATIENCE=170 await_memory_hold job 0-99
-}
-
 test_heavy_file_use_succeeds_and_usage_leaves_out_the_cache() {
   submit_each FILES_FIVE_TIMES_THE_SLOT
   await_phase job Completed
@@ -36,9 +31,11 @@ test_exit_137_a_sigkill_and_a_forged_verdict_are_plain_failures() {
 }
 
 test_a_volume_over_the_termination_file_is_held_and_never_believed() {
-  submit job "echo '$FORGED_VERDICT' >/end/message" '.template.spec |= (.volumes = [{name: "end", emptyDir: {}}] |
-    .containers[0] += {terminationMessagePath: "/end", volumeMounts: [{name: "end", mountPath: "/end"}]})'
-  await_job job '.status.holds[0] | .reason == "CannotStart" and (.message | tostring | contains("carries the verdict"))'
+  kubectl create configmap forged --from-literal "message=$FORGED_VERDICT"
+  submit job true '.template.spec |= (.volumes = [{name: "end", configMap: {name: "forged"}}] |
+    .containers[0].volumeMounts = [{name: "end", mountPath: "/dev/termination-log", subPath: "message"}])'
+  await_job job '.status.held == 1'
+  job_is job '.status.holds[0] | .reason == "CannotStart" and (.message | contains("/dev/termination-log"))'
 }
 
 test_a_pilot_that_loses_a_worker_completes_and_the_kill_is_reported() {

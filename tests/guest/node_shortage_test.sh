@@ -18,5 +18,5 @@ test_when_the_node_runs_out_the_kernel_takes_the_task_and_it_is_not_blamed() {
   # The owner's process is the larger of the two, and must be the one to survive.
   dd if=/dev/zero of=/dev/null bs=$((available + 150))M count=1
   finish task
-  verdict_is NodeOutOfMemory '.oomKilled == null'
+  assert_blameless NodeOutOfMemory
 }

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # Runs real containers under the hook, with no Kubernetes and no agent. The file that sources this may set:
 #
 #   RUNTIME   the runtime's command (default runc), such as (crun --systemd-cgroup)
@@ -92,7 +92,6 @@ launch() {
   on_failure tail -v "$TMP/$1/log" "$TMP/$1/verdict"
 }
 
-# shellcheck disable=SC2034
 finish() {
   EXIT=0
   wait "${launched[$1]}" || EXIT=$?
@@ -127,9 +126,22 @@ setting() { cat "$(cgroup_file "$@")"; }
 
 keeper() { keeper_of "$(record "$1")"; }
 
-verdict_is() { assert_json "$VERDICT" ".reason == \"$1\" and (${2:-true})"; }
+# verdict_is REASON [JQ_CONDITION]. jq takes a second to start in the guest, so the common checks do without.
+verdict_is() {
+  assert_matches "$VERDICT" "^\\{\"slotwarden\":1,\"reason\":\"$1\""
+  [[ -z ${2:-} ]] || assert_json "$VERDICT" "$2"
+}
 
-assert_memory_verdict() { verdict_is MemoryLimitExceeded ".memoryLimit == \"$SLOT\" and (${1:-true})"; }
+assert_memory_verdict() {
+  verdict_is MemoryLimitExceeded
+  assert_contains "$VERDICT" "\"memoryLimit\":\"$SLOT\""
+}
+
+# assert_blameless REASON
+assert_blameless() {
+  verdict_is "$1"
+  assert_lacks "$VERDICT" oomKilled
+}
 
 assert_nothing_left() {
   assert_eq "$(find "$STATE_DIR" -mindepth 2)" "" "what is left of the records"
@@ -137,4 +149,7 @@ assert_nothing_left() {
 }
 
 # mebibytes FIELD: a quantity of the verdict, rounded down.
-mebibytes() { jq -r ".$1 // \"absent\"" <<<"$VERDICT" | numfmt --from auto --to-unit $((1 << 20)) --round down; }
+mebibytes() {
+  [[ $VERDICT =~ \"$1\":\"([^\"]*) ]] || fail "no $1 in $VERDICT"
+  numfmt --from auto --to-unit $((1 << 20)) --round down "${BASH_REMATCH[1]}"
+}

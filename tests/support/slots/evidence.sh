@@ -7,7 +7,7 @@ source "$ROOT/tests/support/slots/containers.sh"
 # The kernel prints at most ten OOM reports in five seconds for the whole machine, so these may need several tries.
 named_by_the_kernel() {
   run "task$SRANDOM" "$DIES_AT_ONCE"
-  assert_memory_verdict '(.killedProcess | startswith("dd (pid ")) and (.message | contains("killed dd"))'
+  verdict_is MemoryLimitExceeded '(.killedProcess | startswith("dd (pid ")) and (.message | contains("killed dd"))'
   assert_between "$(mebibytes peakMemory)" 24 32 "MiB in use at the kill"
 }
 
@@ -32,9 +32,10 @@ test_a_refused_fork_is_found_after_the_keeper_has_died() {
   judged_without_a_keeper "$FORKS_200" ProcessLimitExceeded
 }
 
-# late_keeper NAME SCRIPT: the keeper sleeps through the container's end and the removal of its cgroup. Poststop, which
-# would read the kernel's log, is left out, so the verdict is the keeper's alone.
+# late_keeper NAME SCRIPT: the keeper sleeps through the container's end and the removal of its cgroup. It has no kernel
+# log and there is no poststop, so the verdict rests on the counters that outlive the cgroup.
 late_keeper() {
+  RUNTIME=(unshare --mount sh -c 'mount --bind /dev/null /dev/kmsg && exec runc "$@"' -)
   local pid
   policy '{}'
   SHAPE=pod start "$1" "$AWAIT_GO; $2" 'del(.hooks.poststop)'

@@ -26,7 +26,8 @@ test_ten_small_processes_are_too_large_together() {
 
 assert_shm_is_blamed() {
   run task "$1"
-  assert_memory_verdict '.message | contains("/dev/shm")'
+  assert_memory_verdict
+  assert_contains "$VERDICT" /dev/shm
   assert_between "$(mebibytes sharedMemory)" 16 32 "MiB in /dev/shm"
 }
 
@@ -48,7 +49,7 @@ test_a_death_in_the_first_milliseconds_is_judged_rightly_every_time() {
 test_files_five_times_the_slot_are_not_counted_as_use() {
   run task "$FILES_FIVE_TIMES_THE_SLOT"
   assert_eq "$EXIT" 0 "the exit status"
-  verdict_is Exited '.oomKilled == null'
+  assert_blameless Exited
   assert_between "$(mebibytes peakMemory)" 0 8 "the peak in MiB"
 }
 
@@ -59,7 +60,7 @@ test_exit_137_and_a_sigkill_are_no_memory_verdict() {
   for name in exits killed; do
     finish "$name"
     assert_eq "$EXIT" 137 "the exit status"
-    verdict_is Exited '.oomKilled == null'
+    assert_blameless Exited
   done
 }
 
@@ -70,7 +71,7 @@ test_a_neighbour_that_runs_out_leaves_the_task_untouched() {
   go
   finish task
   assert_eq "$EXIT" 0 "the exit status"
-  verdict_is Exited '.oomKilled == null'
+  assert_blameless Exited
 }
 
 test_an_ancestor_that_runs_out_is_not_the_tasks_fault() {
@@ -78,7 +79,7 @@ test_an_ancestor_that_runs_out_is_not_the_tasks_fault() {
   limit_ancestor 32
   go
   finish task
-  verdict_is NodeOutOfMemory '.oomKilled == null'
+  assert_blameless NodeOutOfMemory
   assert_nothing_left
 }
 
