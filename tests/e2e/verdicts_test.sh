@@ -23,6 +23,7 @@ test_heavy_file_use_succeeds_and_usage_leaves_out_the_cache() {
 }
 
 test_exit_137_a_sigkill_and_a_forged_verdict_are_plain_failures() {
+  # shellcheck disable=SC2034 # read by name
   local EXITS='exit 137' FORGES="echo '$FORGED_VERDICT' >/dev/termination-log; exit 1"
   submit_each EXITS KILLS_ITSELF FORGES
   await_job job '.status.failed == 3'

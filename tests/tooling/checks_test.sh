@@ -3,7 +3,7 @@
 
 setup() {
   mkdir -p "$TMP"/project/{cli,tests/tooling}
-  cp -r hack VERSION .clang-format .clang-tidy .gitignore "$TMP/project"
+  cp -r hack VERSION .clang-format .clang-tidy .gitignore .shellcheckrc "$TMP/project"
   cp -r tests/harness "$TMP/project/tests"
   cd "$TMP/project" || return
   git init --quiet

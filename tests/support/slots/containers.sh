@@ -112,6 +112,7 @@ start() {
 }
 
 # A script that holds $AWAIT_GO waits there until the test calls `go`.
+# shellcheck disable=SC2034 # for the files that source this
 AWAIT_GO='until [ -e /tmp/go ]; do sleep 0.2; done'
 go() { touch "$TMP/work/go"; }
 
