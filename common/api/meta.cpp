@@ -28,6 +28,7 @@ void from_json(const nlohmann::json& json, ObjectMeta& meta) {
     // The API's timestamp is the end of the grace period.
     int64_t grace = 0;
     read(json, "deletionGracePeriodSeconds", grace);
+    meta.deletion_has_grace = grace > 0;
     *meta.deletion_requested -= std::chrono::seconds(std::clamp<int64_t>(grace, 0, INT32_MAX));
   }
 }

@@ -27,6 +27,8 @@ struct ObjectMeta {
   int64_t generation = 0;
   Time created;
   std::optional<Time> deletion_requested;
+  // If false, `deletion_requested` may be later than the first request: kubelet's own last one moves it.
+  bool deletion_has_grace = false;
 
   // "namespace/name", or the name alone for a cluster-wide object.
   std::string key() const { return ns.empty() ? name : ns + "/" + name; }

@@ -99,18 +99,29 @@ void read_task_status(const nlohmann::json& spec, const nlohmann::json& status, 
   });
 }
 
-bool read_label_number(const nlohmann::json& labels, const char* name, int32_t& number) {
-  const std::string text = text_of(labels, name);
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc() && end == text.data() + text.size() && number >= 0;
+// Takes the "-NUMBER" off the end of `name`.
+bool take_number(std::string_view& name, int32_t& number) {
+  const size_t dash = name.rfind('-');
+  if (dash == std::string_view::npos) return false;
+  const std::string_view figures = name.substr(dash + 1);
+  name = name.substr(0, dash);
+  const auto [end, error] = std::from_chars(figures.begin(), figures.end(), number);
+  return error == std::errc() && end == figures.end();
+}
+
+bool read_numbers(std::string_view text, TaskPod& task) {
+  return take_number(text, task.attempt) && take_number(text, task.index) && task.index < kMostTasks;
 }
 
 std::optional<TaskPod> read_task(const nlohmann::json& json) {
   const nlohmann::json& meta = field(json, "metadata");
   const nlohmann::json& labels = field(meta, "labels");
   TaskPod task{.job = text_of(labels, names::kJobLabel)};
-  if (!read_label_number(labels, names::kTaskLabel, task.index) || task.index >= kMostTasks ||
-      !read_label_number(labels, names::kAttemptLabel, task.attempt)) {
+  // Labels can be taken off, and the name, which ends in the same numbers, cannot.
+  if (!read_numbers(
+          fmt::format("-{}-{}", text_of(labels, names::kTaskLabel), text_of(labels, names::kAttemptLabel)),
+          task) &&
+      !read_numbers(text_of(meta, "name"), task)) {
     return std::nullopt;
   }
   for_each_in(meta, "ownerReferences", [&](const nlohmann::json& owner) {

@@ -26,7 +26,7 @@ struct ContainerStatus {
   std::optional<Time> finished;
 };
 
-// What only the pod of a SlotJob's task has: our labels, and a SlotJob as its controller.
+// What only the pod of a SlotJob's task has: a SlotJob as its controller, or else our finalizer.
 struct TaskPod {
   std::string job;
   std::string job_uid;

@@ -162,7 +162,7 @@ void Controller::cycle() {
   groups_.refresh_statuses();
 
   next_cycle_.cancel();
-  // With no room, the next cycle comes when pods have been bound.
+  // With no room, the next cycle comes when pods have been created.
   if (decisions.run_again && (attempts_.room() > 0 || *decisions.run_again > now)) {
     next_cycle_ = client_.loop().after(*decisions.run_again - now, [this] { cycles_.request(); });
   }

@@ -26,6 +26,7 @@ struct Attempt {
   PodOrder order;
   negotiator::TaskId id = 0;
   Stage stage = Stage::kStaged;
+  bool queued = false;  // Placed, and its pod not yet seen.
   bool bound = false;
   bool take_pod = false;  // Its job is gone, and its pod is to follow.
   std::optional<Pod> pod;

@@ -9,7 +9,7 @@ namespace {
 using Stage = Attempt::Stage;
 
 // Placements that wait longer than the API server needs for this many would be made on old news.
-constexpr size_t kMostUnbound = 4096;
+constexpr size_t kMostQueued = 4096;
 
 }  // namespace
 
@@ -19,6 +19,13 @@ Attempts::Attempts(Context& context, JobTable& jobs)
       sweeper_(context),
       triage_(context, {.settled = std::bind_front(&Attempts::settle, this),
                         .decided = [this](const std::string& node) { launcher_.reconsider(node); },
+                        .unwelcome =
+                            [this](const std::string& key, const Outcome& outcome) {
+                              Job& job = *jobs_.find(key);
+                              withdraw_staged(job);
+                              jobs_.avoid(job, outcome.node,
+                                          {.reason = "Rejected", .message = outcome.message});
+                            },
                         .running_elsewhere = std::bind_front(&Attempts::running_elsewhere, this)}),
       launcher_(context, attempts_,
                 {.admit = [this](const std::string& node) { return triage_.admit(node); },
@@ -31,7 +38,11 @@ Attempts::Attempts(Context& context, JobTable& jobs)
                  .refused = std::bind_front(&Attempts::refused, this)}) {}
 
 size_t Attempts::room() const {
-  return kMostUnbound - std::min(unbound_, kMostUnbound);
+  return kMostQueued - std::min(queued_, kMostQueued);
+}
+
+void Attempts::dequeue(Attempt& attempt) {
+  if (std::exchange(attempt.queued, false) && queued_-- == kMostQueued / 2) context_.wake();
 }
 
 Attempt& Attempts::add(Job& job, PodOrder order) {
@@ -43,7 +54,6 @@ Attempt& Attempts::add(Job& job, PodOrder order) {
   const std::string key = attempt.key();
   job.attempts.insert(key);
   ++job.unbound;
-  ++unbound_;
   return attempts_.emplace(key, std::move(attempt)).first->second;
 }
 
@@ -61,6 +71,8 @@ void Attempts::start(const negotiator::Placement& placement) {
                                         .is_slot = true,
                                         .slot_memory = placement.granted.memory,
                                         .fixed_slot = placement.fixed_slot});
+  attempt.queued = true;
+  ++queued_;
   launcher_.stage(attempt);
   jobs_.placed(job);
   if (task.attempt > 0) return;
@@ -84,7 +96,7 @@ void Attempts::launch() {
     std::vector<std::string> found;
     found.reserve(attempts_.size());
     for (const auto& [key, attempt] : attempts_) found.push_back(key);
-    for (const std::string& key : found) advance(attempts_.at(key));
+    advance_each(found);
   }
   launcher_.pump();
 }
@@ -150,6 +162,7 @@ void Attempts::meet(Pod pod) {
 }
 
 void Attempts::take(Attempt& attempt, Pod pod) {
+  dequeue(attempt);
   if (attempt.stage == Stage::kStaged) attempt.stage = Stage::kLive;
   // It was found rather than placed, or an earlier try to create it has landed on another node.
   if (attempt.stage != Stage::kEnded && attempt.job != nullptr &&
@@ -168,12 +181,18 @@ void Attempts::take(Attempt& attempt, Pod pod) {
                                          .stopping = !pod.task->stop.empty() || pod.meta.deletion_requested});
     by_id_[attempt.id] = attempt.key();
   }
-  if (!pod.node.empty() && !std::exchange(attempt.bound, true)) {
-    if (unbound_-- == kMostUnbound / 2) context_.wake();
-    if (attempt.job != nullptr) {
-      --attempt.job->unbound;
-      jobs_.encourage(*attempt.job);
-    }
+  if (!pod.node.empty() && !std::exchange(attempt.bound, true) && attempt.job != nullptr) {
+    --attempt.job->unbound;
+    jobs_.encourage(*attempt.job);
+  }
+  if (attempt.pod && attempt.pod->meta.deletion_has_grace) {
+    pod.meta.deletion_requested = attempt.pod->meta.deletion_requested;
+    pod.meta.deletion_has_grace = true;
+  }
+  if (const ContainerStatus* task = pod.task->task();
+      task != nullptr && task->state == ContainerStatus::State::kRunning && attempt.job != nullptr) {
+    attempt.job->ledger.note_started();
+    triage_.started(*attempt.job, pod.node);
   }
   attempt.pod = std::move(pod);
   advance(attempt);
@@ -199,13 +218,13 @@ void Attempts::node_lost(const std::string& node) {
   for (const auto& [key, attempt] : attempts_) {
     if (attempt.order.node == node) there.push_back(key);
   }
-  for (const std::string& key : there) advance(attempts_.at(key));
+  advance_each(there);
   launcher_.reconsider(node);
 }
 
 void Attempts::job_respecified(Job& job) {
   withdraw_staged(job);  // They were sized and placed for the old spec.
-  for (const std::string& key : std::set(job.attempts)) advance(attempts_.at(key));
+  advance_each({job.attempts.begin(), job.attempts.end()});
   set_unreadable(job.meta.uid, false);
 }
 

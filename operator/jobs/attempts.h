@@ -36,6 +36,7 @@ class Attempts {
 
  private:
   Attempt& add(Job& job, PodOrder order);
+  void dequeue(Attempt& attempt);
   void erase(Attempt& attempt);
   void withdraw(Attempt& attempt);
   void withdraw_staged(Job& job);
@@ -43,6 +44,7 @@ class Attempts {
   void meet(Pod pod);
   void take(Attempt& attempt, Pod pod);
   void advance(Attempt& attempt);
+  void advance_each(const std::vector<std::string>& keys);
   void advance_orphan(Attempt& attempt);
   void supervise_live(Attempt& attempt);
   void await_pod(Attempt& attempt);
@@ -56,7 +58,7 @@ class Attempts {
   AttemptMap attempts_;
   std::unordered_map<negotiator::TaskId, std::string> by_id_;
   std::map<std::string, std::map<std::string, Pod>> unreadable_;  // Pods by key, by job UID.
-  size_t unbound_ = 0;
+  size_t queued_ = 0;
   bool started_ = false;
   Sweeper sweeper_;
   Triage triage_;

@@ -7,7 +7,7 @@
 
 namespace slotwarden::jobs {
 
-// Does whatever the attempt's state calls for. It may erase the attempt, and no other.
+// Does whatever the attempt's state calls for. It may erase the attempt, and staged ones of its job.
 void Attempts::advance(Attempt& attempt) {
   using enum Attempt::Stage;
   // While a creation is in flight its pod must stay, or a repeated request would bring it back.
@@ -23,6 +23,12 @@ void Attempts::advance(Attempt& attempt) {
     return sweeper_.abandon(pod);
   }
   supervise_live(attempt);
+}
+
+void Attempts::advance_each(const std::vector<std::string>& keys) {
+  for (const std::string& key : keys) {
+    if (const auto found = attempts_.find(key); found != attempts_.end()) advance(found->second);
+  }
 }
 
 void Attempts::advance_orphan(Attempt& attempt) {
@@ -90,10 +96,8 @@ void Attempts::end(Attempt& attempt) {
   context_.negotiator.remove_running(attempt.id);
   by_id_.erase(attempt.id);
   context_.pool.vacate(attempt.ns, attempt.name);
-  if (!std::exchange(attempt.bound, true)) {
-    --unbound_;
-    if (attempt.job != nullptr) --attempt.job->unbound;
-  }
+  dequeue(attempt);
+  if (!std::exchange(attempt.bound, true) && attempt.job != nullptr) --attempt.job->unbound;
   if (attempt.job != nullptr) attempt.job->slow_starts.erase(attempt.order.index);
   context_.wake();
 }
@@ -118,7 +122,10 @@ void Attempts::conclude(Attempt& attempt) {
   Outcome outcome = judge(pod, job.spec().oom_policy, context_.pool.policy_of(pod.place()));
   if (pod.node.empty() && outcome.reason == Reason::kRejected) {
     // kube-scheduler's refusal is about this job on this node, and is no mark against the node.
-    jobs_.avoid(job, outcome.node, outcome.message);
+    jobs_.avoid(job, outcome.node,
+                {.reason = "Unschedulable",
+                 .message = outcome.message,
+                 .remedy = "Check the template's claims, host ports and pod affinity."});
     return settle(attempt.key(), outcome);
   }
   triage_.review(attempt.key(), job, attempt.order.index, std::move(outcome));

@@ -10,8 +10,8 @@
 namespace slotwarden::jobs {
 namespace {
 
-// A longer cycle is reported as an ordinary wait. The bound keeps a chain of n jobs from costing n squared.
-constexpr size_t kMostJobsSearched = 1000;
+// A cycle that takes more searching is reported as an ordinary wait, so that no graph can stall the operator.
+constexpr size_t kMostEdgesSearched = 2000;
 
 bool still_needs(const Job& job, const std::string& name) {
   return std::ranges::find(job.after_completed, name) == job.after_completed.end();
@@ -20,9 +20,10 @@ bool still_needs(const Job& job, const std::string& name) {
 // "a -> b -> a", for the shortest way from the job back to itself.
 std::optional<std::string> find_cycle(const Job& job, const JobMap& jobs) {
   std::map<std::string, std::string> reached_from;
-  for (std::deque<const Job*> next{&job}; !next.empty() && reached_from.size() < kMostJobsSearched;
-       next.pop_front()) {
+  size_t edges = 0;
+  for (std::deque<const Job*> next{&job}; !next.empty() && edges < kMostEdgesSearched; next.pop_front()) {
     const Job& each = *next.front();
+    edges += each.spec().after.size();
     for (const std::string& name : each.spec().after) {
       const auto found = jobs.find(job.meta.ns + "/" + name);
       if (found == jobs.end() || found->second.stored.finished || !still_needs(each, name)) continue;

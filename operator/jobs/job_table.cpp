@@ -13,6 +13,9 @@ using namespace std::chrono_literals;
 
 // Running tasks leave gaps in the stored index sets. This many keeps the status far below an object's limit.
 constexpr int32_t kMostLiveTasks = 20'000;
+// A job whose status cannot be stored must not fill the cluster with finished pods.
+constexpr int32_t kMostUnstoredOutcomes = 4000;
+constexpr auto kDependencyTimeEachCycle = 20ms;
 constexpr int32_t kWindowThatEndsBraking = 64;
 constexpr size_t kResumedPerQuotaChange = 8;
 constexpr size_t kExplainedPerSecond = 200;
@@ -29,6 +32,7 @@ std::optional<int32_t> may_start(const Job& job) {
   // A task that is about to be retried keeps its place.
   if (job.spec().max_running) bound(*job.spec().max_running - job.ledger.running() - job.ledger.returning());
   if (nears_most_live_tasks(job)) bound(kMostLiveTasks - job.ledger.running());
+  if (std::ssize(job.attempts) - job.ledger.running() >= kMostUnstoredOutcomes) bound(0);
   if (job.brake) bound(job.brake->window - job.unbound);
   return most;
 }
@@ -69,7 +73,12 @@ void JobTable::set(SlotJob object) {
     job->brake.reset();
   }
   link(*job, true);
-  stale_dependencies_.insert(key);
+  if (job->spec().after.empty()) {
+    check(*job);
+  } else {
+    stale_dependencies_.insert(key);
+    job->dependency = Waiting{};  // It starts nothing until it has been checked.
+  }
   job->ledger.release_raised(context_.pool.policies());
   apply_release(*job, release);
   await_expiry(*job, 0s);
@@ -133,7 +142,7 @@ void JobTable::check(Job& job) {
   const size_t completed = job.after_completed.size();
   const auto before = std::exchange(job.dependency, check_dependencies(job, jobs_));
   if (before == job.dependency && completed == job.after_completed.size()) return;
-  job.reword = true;
+  job.reword = job.reword || (before && !before->reason.empty());
   touch(job);
   // A cycle is news for every job on it.
   const auto on_cycle = [](const auto& waiting) { return waiting && waiting->reason == "DependencyCycle"; };
@@ -157,10 +166,8 @@ void JobTable::halt(Job& job, Waiting why) {
   held_back.resume = context_.loop.after(pause, [this, &job] { resume(job); });
 }
 
-void JobTable::avoid(Job& job, const std::string& node, const std::string& message) {
-  Brake& held_back = brake(job, {.reason = "Unschedulable",
-                                 .message = message,
-                                 .remedy = "Check the template's claims, host ports and pod affinity."});
+void JobTable::avoid(Job& job, const std::string& node, Waiting why) {
+  Brake& held_back = brake(job, std::move(why));
   held_back.avoid.insert(node);
   // It fires only once no further node has been turned down for a while, which means that all were tried.
   held_back.resume = context_.loop.after(20s, [this, &job] { resume(job); });
@@ -181,6 +188,8 @@ void JobTable::resume(Job& job) {
 void JobTable::encourage(Job& job) {
   if (!job.brake || job.brake->stopped) return;
   job.brake->refusals = 0;
+  // It has found a node, perhaps the only one with its volume. The next task need not search again.
+  if (!job.brake->avoid.empty()) job.brake->resume = context_.loop.after(5min, [this, &job] { resume(job); });
   if (++job.brake->window >= kWindowThatEndsBraking && job.brake->avoid.empty()) job.brake.reset();
   touch(job);
 }
@@ -197,9 +206,11 @@ void JobTable::resource_quota_changed(const std::string& ns) {
 }
 
 void JobTable::publish_demands() {
-  while (!stale_dependencies_.empty()) {
+  const auto until = runtime::Clock::now() + kDependencyTimeEachCycle;
+  while (!stale_dependencies_.empty() && runtime::Clock::now() < until) {
     if (Job* job = find(stale_dependencies_.extract(stale_dependencies_.begin()).value())) check(*job);
   }
+  if (!stale_dependencies_.empty()) context_.wake();
   for (const std::string& key : std::exchange(stale_demands_, {})) {
     if (Job* job = find(key)) publish_demand(*job);
   }
@@ -208,8 +219,10 @@ void JobTable::publish_demands() {
 void JobTable::publish_demand(Job& job) {
   const JobSpec& spec = job.spec();
   const bool may_run = !job.stored.finished && !job.dependency && !(job.brake && job.brake->stopped);
-  if (may_run && !spec.hold && !spec.pod.problem.empty())
+  if (may_run && !spec.pod.problem.empty() && !job.ledger.queues().empty()) {
     job.ledger.hold_idle(quoted_sentence(spec.pod.problem));
+    writer_.mark(job);
+  }
   const std::vector<Ledger::Queue> queues = may_run ? job.ledger.queues() : std::vector<Ledger::Queue>();
   job.queue_keys.clear();
   if (queues.empty()) return context_.negotiator.remove_demand(job.meta.key());
@@ -260,6 +273,7 @@ void JobTable::explain() {
 
 std::optional<Waiting> JobTable::why_waiting(Job& job) {
   if (job.spec().hold) return std::nullopt;
+  if (job.dependency && job.dependency->reason.empty()) check(job);
   if (job.dependency) return job.dependency;
   std::optional<Waiting> waiting = context_.negotiator.explain(job.meta.key());
   if (job.brake) {

@@ -34,8 +34,8 @@ class JobTable {
 
   // The API server will not take the job's pods for now. It is tried again later, a pod at a time.
   void halt(Job& job, Waiting why);
-  // kube-scheduler will not bind its pods to this node.
-  void avoid(Job& job, const std::string& node, const std::string& message);
+  // kube-scheduler will not bind its pods to this node, or kubelet will not take them.
+  void avoid(Job& job, const std::string& node, Waiting why);
   // One of its pods has been bound.
   void encourage(Job& job);
 

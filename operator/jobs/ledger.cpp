@@ -241,7 +241,8 @@ Ledger::Fate Ledger::record_hold(TaskIndex index, const Outcome& outcome, const 
   cause.message = what + " " + remedy_for(outcome, spec_);
   Hold& hold = hold_for(cause);
   hold.tasks.insert(index);
-  if (hold.reason == Reason::kCannotStart && hold.tasks.size() >= kHopelessStarts && usage_.tasks == 0) {
+  if (hold.reason == Reason::kCannotStart && hold.tasks.size() >= kHopelessStarts && !has_started_ &&
+      succeeded_.empty() && failures_.empty()) {
     for (const auto& [key, tasks] : std::exchange(idle_, {})) hold.tasks.insert(tasks);
   }
   return Fate::kHeld;

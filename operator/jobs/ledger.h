@@ -45,6 +45,8 @@ class Ledger {
   Start start(Bytes key);
   // A pod was found. False if it is not the current attempt of an idle task.
   bool adopt(Start attempt);
+  // Some task has been seen running.
+  void note_started() { has_started_ = true; }
   // No pod was made after all.
   void unstart(TaskIndex index);
   Fate record(TaskIndex index, const Outcome& outcome);
@@ -90,6 +92,7 @@ class Ledger {
   IndexSet unsaved_;                // Idle, but not yet stored as such.
   IndexSet saving_;
   int32_t running_ = 0;
+  bool has_started_ = false;
   std::map<TaskIndex, Tried> tried_;  // Only unfinished tasks.
   IndexSet succeeded_;
   std::vector<Hold> holds_;

@@ -29,8 +29,10 @@ const ContainerStatus* deciding_container(const TaskPod& task) {
 bool ended_unprompted(const Pod& pod, const ContainerStatus* container) {
   if (container == nullptr) return false;
   if (pod.ended() && pod.task->observed_generation == 1 && pod.meta.generation > 1) return true;
-  return pod.task->stop.empty() && pod.meta.deletion_requested && container->finished &&
-         *container->finished < *pod.meta.deletion_requested;
+  if (!pod.task->stop.empty() || !pod.meta.deletion_requested || !container->finished) return false;
+  if (pod.meta.deletion_has_grace) return *container->finished < *pod.meta.deletion_requested;
+  return pod.task->observed_generation == 0 && !pod.task->disruption &&
+         *container->finished + std::chrono::minutes(1) < *pod.meta.deletion_requested;
 }
 
 std::optional<Verdict> memory_verdict(const TaskPod& task) {
@@ -41,6 +43,24 @@ std::optional<Verdict> memory_verdict(const TaskPod& task) {
       if (each.role != Role::kTask)
         verdict->message = fmt::format("In container {}: {}", each.name, verdict->message);
       return verdict;
+    }
+  }
+  return std::nullopt;
+}
+
+// What the node did to another container of the slot. An init container that was cut short may exit 0 and
+// leave the task with half its input. A companion's loss matters only to a task that then failed.
+std::optional<Verdict> disturbance(const TaskPod& task, bool task_failed) {
+  for (const ContainerStatus& each : task.containers) {
+    if (each.role == Role::kTask || (each.role == Role::kCompanion && !task_failed)) continue;
+    for (const std::string* message : {&each.message, &each.previous_message}) {
+      auto verdict = find_verdict(*message);
+      const Reason reason = verdict ? outcome_of(*verdict, each.exit_code) : Reason::kFailed;
+      if (reason == Reason::kEvicted || reason == Reason::kNodeOutOfMemory ||
+          reason == Reason::kRuntimeExceeded) {
+        verdict->ran_on = false;
+        return verdict;
+      }
     }
   }
   return std::nullopt;
@@ -207,7 +227,8 @@ Outcome judge(const Pod& pod, OomPolicy oom_policy, const SlotPolicy* policy) {
   if (const auto memory = memory_verdict(task)) {
     decide(outcome, Reason::kMemoryLimitExceeded, memory->message, kCodeOutOfResources);
   } else if (!judge_interference(pod, container, outcome)) {
-    judge_container(*container, verdict, oom_policy, policy, outcome);
+    const auto disturbed = disturbance(task, container->exit_code != 0);
+    judge_container(*container, disturbed ? disturbed : verdict, oom_policy, policy, outcome);
   }
 
   if (outcome.reason == Reason::kMemoryLimitExceeded) outcome.limit = to_string(outcome.memory);

@@ -115,7 +115,8 @@ void StatusWriter::retry(Job& job, const kube::Response& response, const std::ve
     runtime::log_warning("cannot store a job's status",
                          {{"job", job.meta.key()}, {"error", response.message}});
   }
-  if (!response.conflict() && !response.not_found() && !response.transient()) {
+  if (!response.conflict() && !response.not_found() &&
+      (!response.transient() || response.message.find("too large") != std::string::npos)) {
     context_.events.record(job.subject(), kube::EventType::kWarning, "StatusNotStored", response.message);
     job.written += std::chrono::seconds(30);
   }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 namespace slotwarden::jobs {
 namespace {
@@ -36,6 +37,21 @@ struct Trouble {
   Duration grace;
 };
 
+// kubelet or the registry is busy, which says nothing against the image. The start timeout still applies.
+bool is_throttled(std::string_view message) {
+  return std::ranges::any_of(std::array{"QPS exceeded", "Too Many Requests", "toomanyrequests"},
+                             [&](const char* part) { return message.find(part) != std::string_view::npos; });
+}
+
+// Since when the pod has had nothing left to wait for but its own start.
+Time ready_to_start(const Pod& pod) {
+  Time since = pod.meta.created;
+  for (const ContainerStatus& each : pod.task->containers) {
+    if (each.role == ContainerStatus::Role::kInit && each.finished) since = std::max(since, *each.finished);
+  }
+  return since;
+}
+
 std::optional<Trouble> start_trouble(const TaskPod& task) {
   if (task.unschedulable && task.unschedulable->reason == "Unschedulable") {
     return Trouble{{Reason::kRejected,
@@ -50,7 +66,8 @@ std::optional<Trouble> start_trouble(const TaskPod& task) {
                        reason == "SignatureValidationFailed";
     // A sidecar that keeps failing holds back the task only until the task has started.
     const bool blocking = reason == "CrashLoopBackOff" && task.task() != nullptr && !task.task()->started;
-    if (!image && !blocking && !reason.ends_with("Error")) continue;
+    if ((!image && !blocking && !reason.ends_with("Error")) || (image && is_throttled(container.message)))
+      continue;
     return Trouble{
         {Reason::kCannotStart,
          fmt::format("Container {} {} ({}): {}", container.name, image ? "has no image" : "cannot start",
@@ -95,16 +112,16 @@ Supervision supervise(const Pod& pod, const Circumstances& given) {
   } else if (const auto init = std::ranges::find_if(task.containers,
                                                     [](const ContainerStatus& each) {
                                                       return each.role == ContainerStatus::Role::kInit &&
-                                                             each.started;
+                                                             each.started && !each.finished;
                                                     });
              init != task.containers.end()) {
     result.stop = overran(std::max(*init->started, pod.meta.created) + 1s, given, deadlines);
-  } else if (deadlines.passed(pod.meta.created + kSlowStart)) {
+  } else if (deadlines.passed(ready_to_start(pod) + kSlowStart)) {
     const std::string hint =
         fmt::format("`kubectl describe pod {}` shows what it lacks, such as a volume.", pod.meta.name);
     result.slow_start =
         fmt::format("Task {} has a slot on {} and has not started. {}", task.index, pod.place(), hint);
-    if (deadlines.passed(pod.meta.created + given.start_timeout)) {
+    if (deadlines.passed(ready_to_start(pod) + given.start_timeout)) {
       result.stop = Stop{Reason::kCannotStart,
                          fmt::format("It did not start within {}. {}", to_string(given.start_timeout), hint),
                          kCodeCannotCreateProcess};

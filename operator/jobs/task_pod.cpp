@@ -1,5 +1,7 @@
 #include "operator/jobs/task_pod.h"
 
+#include <filesystem>
+
 #include "common/api/fields.h"
 #include "common/base/text.h"
 
@@ -9,6 +11,8 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr const char* kShmVolume = "slotwarden-shm";
+// Or a task that ignores SIGTERM could outlast every hold, limit and preemption.
+constexpr int64_t kLongestGraceSeconds = 600;
 
 // Libraries that would otherwise start a thread for every core of the node.
 constexpr std::array kThreadCountVariables{"CUBACORES",         "GOMAXPROCS",           "JULIA_NUM_THREADS",
@@ -71,6 +75,20 @@ void size_container(Json& container, const Resources& slot, bool requests_slot) 
   resources["limits"].erase("cpu");
 }
 
+// kubelet must read the hook's file, and not a volume's content or the task's last log lines.
+void guard_verdict(Json& container) {
+  put(container, "terminationMessagePolicy", "File");
+  std::string path = "/dev/termination-log";
+  read(container, "terminationMessagePath", path);
+  const auto normal = [](const std::string& text) {
+    return std::filesystem::path("/" + text + "/").lexically_normal();
+  };
+  for_each_in(container, "volumeMounts", [&](const Json& mount) {
+    if (normal(text_of(mount, "mountPath")) != normal(path)) return;
+    throw Error("nothing may be mounted at {}, where the verdict goes", printable(path));
+  });
+}
+
 void fit_containers(Json& pod, const JobSpec& spec, const PodOrder& order) {
   int companions = 0;
   bool mounts_shm = false;
@@ -83,8 +101,7 @@ void fit_containers(Json& pod, const JobSpec& spec, const PodOrder& order) {
       companions += is_task || is_init ? 0 : 1;
       size_container(container, order.granted, is_task || is_init);
       add_environment(container, spec, order);
-      // With the other policy, a task's last log lines could pose as a verdict.
-      put(container, "terminationMessagePolicy", "File");
+      guard_verdict(container);
       if (is_task) container.erase("restartPolicy");
       if (is_task) container.erase("restartPolicyRules");
       if (lists(container, "volumeMounts", "mountPath", "/dev/shm")) continue;
@@ -125,6 +142,9 @@ void fill_spec(Json& pod, const JobSpec& spec, const PodOrder& order) {
   }
   put(pod, "runtimeClassName", names::kRuntimeClass);
   put(pod, "restartPolicy", "Never");
+  int64_t grace = 0;
+  read(pod, "terminationGracePeriodSeconds", grace);
+  if (grace > kLongestGraceSeconds) put(pod, "terminationGracePeriodSeconds", kLongestGraceSeconds);
   put_default(pod, "automountServiceAccountToken", false);
   if (field(field(pod, "securityContext"), "seccompProfile").is_null()) {
     put(pod["securityContext"]["seccompProfile"], "type", "RuntimeDefault");

@@ -13,6 +13,7 @@ using namespace std::chrono_literals;
 constexpr int kPodsOnProbation = 6;
 constexpr auto kProbation = 5s;
 constexpr auto kReview = 10s;
+constexpr int kMostRefusals = 3;
 constexpr size_t kShortestStreak = 3;
 constexpr size_t kLongestStreak = 32;
 constexpr double kChanceThatConvicts = 0.001;
@@ -34,7 +35,20 @@ void Triage::review(const std::string& attempt, const Job& job, TaskIndex index,
   }
   listener_.settled(attempt, outcome);
   if (reason == Reason::kSucceeded) succeeded(node, record);
-  if (reason == Reason::kRejected || reason == Reason::kNodeOutOfMemory) refused(outcome);
+  if (reason == Reason::kRejected || reason == Reason::kNodeOutOfMemory) refused(job, outcome);
+}
+
+void Triage::started(const Job& job, const std::string& node) {
+  nodes_[node].refusals = 0;
+  welcomed(records_[record_of(job)]);
+}
+
+// The work runs somewhere, so the nodes that kept turning it away are at fault.
+void Triage::welcomed(Record& work) {
+  work.has_run = true;
+  for (const auto& [node, why] : std::exchange(work.turned_away, {})) {
+    if (nodes_[node].refusals >= kMostRefusals) back_off(node, why);
+  }
 }
 
 bool Triage::admit(const std::string& node) {
@@ -60,16 +74,22 @@ void Triage::succeeded(const std::string& node, const std::string& record) {
   if (open_cases_.contains(node)) close_case(node, false);
   const bool was_trusted = std::exchange(nodes_[node], {.trusted = true}).trusted;
   if (!was_trusted) listener_.decided(node);
+  welcomed(work);
   for (const std::string& other : std::set(open_cases_)) {
     if (is_guilty(other, false)) close_case(other, true);
   }
 }
 
-void Triage::refused(const Outcome& outcome) {
+void Triage::refused(const Job& job, const Outcome& outcome) {
   const int refusals = ++nodes_[outcome.node].refusals;
-  if (refusals < static_cast<int>(kShortestStreak)) return;
-  back_off(outcome.node,
-           fmt::format("It turned away {} tasks in a row. The last: {}", refusals, outcome.message));
+  if (refusals < kMostRefusals) return;
+  const std::string why =
+      fmt::format("It turned away {} tasks in a row. The last: {}", refusals, outcome.message);
+  Record& work = records_[record_of(job)];
+  if (work.has_run || !context_.pool.has_alternative(outcome.node)) return back_off(outcome.node, why);
+  // Every node may turn this job away, and it must not close them all for everybody.
+  work.turned_away[outcome.node] = why;
+  listener_.unwelcome(job.meta.key(), outcome);
 }
 
 Triage::Tally Triage::elsewhere(const std::string& record, const std::string& node) {

@@ -19,6 +19,8 @@ class Triage {
     std::function<void(const std::string& attempt, const Outcome&)> settled;
     // `admit` may say yes again, or the node has been closed.
     std::function<void(const std::string& node)> decided;
+    // The node keeps rejecting a job that has run nowhere yet.
+    std::function<void(const std::string& job, const Outcome&)> unwelcome;
     // How many tasks of this job have been running on other nodes for at least this long.
     std::function<int(const std::string& job, const std::string& node, Duration)> running_elsewhere;
   };
@@ -26,6 +28,8 @@ class Triage {
   Triage(Context& context, Listener listener) : context_(context), listener_(std::move(listener)) {}
 
   void review(const std::string& attempt, const Job& job, TaskIndex index, Outcome outcome);
+  // One of its tasks is running there.
+  void started(const Job& job, const std::string& node);
   // Whether one more pod may be sent to the node now. A yes counts that pod.
   bool admit(const std::string& node);
   // It was running tasks before this operator started.
@@ -41,6 +45,8 @@ class Triage {
   struct Record {
     Tally all;
     std::map<std::string, Tally> by_node;
+    bool has_run = false;
+    std::map<std::string, std::string> turned_away;  // The nodes that did so before it had, and their words.
     std::set<std::string> pardoned;  // Once each, so that a task that fails everywhere does fail.
   };
   struct Suspect {
@@ -62,7 +68,8 @@ class Triage {
   };
 
   void succeeded(const std::string& node, const std::string& record);
-  void refused(const Outcome& outcome);
+  void refused(const Job& job, const Outcome& outcome);
+  void welcomed(Record& work);
   void suspect(Suspect suspect);
   Tally elsewhere(const std::string& record, const std::string& node);
   bool is_guilty(const std::string& node, bool count_running);

@@ -33,12 +33,11 @@ void Outbox::answered(const std::string& key, uint64_t revision, const kube::Res
     ready_.push_back(key);
     return;
   }
-  if (!response.ok() && !response.not_found() && !response.conflict()) {
+  const bool replaced = response.conflict() || response.message.find("metadata.uid") != std::string::npos;
+  if (!response.ok() && !response.not_found() && !replaced) {
     runtime::log_warning("a write failed", {{"write", key}, {"error", response.message}});
-  }
-  // A refusal may come from a webhook or a role that someone will mend.
-  if (response.transient() || response.forbidden()) {
-    entry.retry = client_.loop().after(std::chrono::seconds(response.forbidden() ? 30 : 1), [this, key] {
+    // Even a refusal may come from a webhook or a role that someone will mend.
+    entry.retry = client_.loop().after(std::chrono::seconds(response.transient() ? 1 : 30), [this, key] {
       ready_.push_back(key);
       pump();
     });

@@ -21,6 +21,15 @@ auto find_occupant(std::vector<Occupant>& occupants, const std::string& ns, cons
                               [&](const Occupant& each) { return each.name == name && each.ns == ns; });
 }
 
+// Whether tasks could go there, now or once a passing trouble is over.
+bool is_worker(const negotiator::Offer& offer) {
+  using enum negotiator::Closure;
+  return (offer.closure == kOpen || offer.closure == kPressure || offer.closure == kBackedOff) &&
+         std::ranges::none_of(offer.taints, [](const Taint& taint) {
+           return taint.key.starts_with("node-role.kubernetes.io/");
+         });
+}
+
 bool is_usable(const Node& node) {
   return node.ready && !node.cordoned;
 }
@@ -50,7 +59,6 @@ const Pool::Entry* Pool::find(const std::string& name) const {
 void Pool::count(const Entry& entry, int sign) {
   if (!entry.node) return;
   (entry.node->ready ? ready_ : unready_) += sign;
-  if (is_usable(*entry.node)) usable_ += sign;
 }
 
 void Pool::set_node(Node node) {
@@ -211,6 +219,7 @@ bool Pool::publish() {
   for (const std::string& name : dirty) {
     Entry& entry = entries_[name];
     entry.open = false;
+    workers_.erase(name);
     if (!entry.node) {
       negotiator_.remove_node(name);
       if (!entry.report && entry.occupants.empty()) entries_.erase(name);
@@ -226,6 +235,7 @@ bool Pool::publish() {
       facts.backoff = "its latest tasks failed, and are being compared with others";
     negotiator::Offer offer = negotiator::make_offer(facts, entry.occupants);
     entry.closure = offer.closure;
+    if (is_worker(offer)) workers_.insert(name);
     entry.open = offer.closure == negotiator::Closure::kOpen;
     negotiator_.set_node(std::move(offer));
   }
@@ -238,8 +248,7 @@ bool Pool::is_open(const std::string& node) const {
 }
 
 bool Pool::has_alternative(const std::string& node) const {
-  const Entry* entry = find(node);
-  return usable_ > (entry != nullptr && entry->node && is_usable(*entry->node) ? 1 : 0);
+  return workers_.size() > workers_.count(node);
 }
 
 bool Pool::is_backed_off(const std::string& node) const {

@@ -51,7 +51,7 @@ class Pool {
 
   // As of the latest `publish`, unless it has been backed off or suspended since.
   bool is_open(const std::string& node) const;
-  // Whether a node other than this one is Ready and not cordoned.
+  // Whether a node other than this one takes tasks.
   bool has_alternative(const std::string& node) const;
   bool is_backed_off(const std::string& node) const;
   // Deleted, or not Ready for too long: its tasks must run elsewhere.
@@ -96,7 +96,7 @@ class Pool {
   std::vector<SlotPolicy> policies_;
   int ready_ = 0;
   int unready_ = 0;
-  int usable_ = 0;
+  std::set<std::string> workers_;
   Debounce policy_statuses_;
 };
 

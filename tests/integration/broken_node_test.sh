@@ -33,6 +33,16 @@ test_a_job_that_fails_everywhere_is_not_blamed_on_the_nodes() {
   assert_eq "$(metric slotwarden_node_backoffs_total)" 0
 }
 
+test_a_job_that_every_node_rejects_closes_none_of_them() {
+  start_nodes --nodes 3 --cpus 4
+  start_operator
+  play unwelcome '{rejected: "yes"}' '{count: 100}'
+  await_job unwelcome '.status.waiting.reason == "Rejected" and .status.running == 0'
+  play fine '{run: "10ms"}' '{count: 12}'
+  await_phase fine Completed
+  assert_eq "$(metric slotwarden_node_backoffs_total)" 0
+}
+
 test_a_node_is_tried_again_after_its_back_off() {
   start_nodes --cpus 3 --rejecting sim-0
   start_operator

@@ -132,11 +132,11 @@ test_a_pod_that_only_carries_our_labels_changes_no_record() {
   play honest '{}' '{hold: true}'
   await_phase honest Held
   job_manifest forged true | jq --arg uid "$(job_field honest .metadata.uid)" '{apiVersion: "v1", kind: "Pod",
-    spec: .spec.template.spec, metadata: {name: "forged", finalizers: ["slotwarden.dev/outcome"],
+    spec: .spec.template.spec, metadata: {name: "forged-0-0", finalizers: ["slotwarden.dev/outcome"],
       labels: {"slotwarden.dev/job": "honest", "slotwarden.dev/task": "0", "slotwarden.dev/attempt": "0"},
       ownerReferences: [{apiVersion, kind, name: "honest", $uid, controller: true}]}}' | kubectl create -f -
-  kubectl patch pod forged --subresource status --type merge -p '{"status": {"phase": "Succeeded"}}'
-  await pod/forged '.metadata.finalizers == null'
+  kubectl patch pod forged-0-0 --subresource status --type merge -p '{"status": {"phase": "Succeeded"}}'
+  await pod/forged-0-0 '.metadata.finalizers == null'
   play honest '{}'
   await_job honest '.status | .running == 1 and .succeeded == 0 and .retries == null'
 }
@@ -152,6 +152,8 @@ test_an_unreadable_or_huge_job_harms_only_itself() {
   await_phase fine Completed
   await_job huge '.status.held == 100000'
   await_job odd '.status.holds[0].message | tostring | contains("spec.template.spec.tolerations: must be a list")'
+  kubectl annotate slotjob odd slotwarden.dev/release=1
+  await_job odd '.status.observedRelease == "1" and .status.phase == "Held"'
   eventually eval 'kubectl get events | grep "Unreadable.*succeededTasks"'
 }
 

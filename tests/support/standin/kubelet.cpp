@@ -66,7 +66,9 @@ void Kubelet::start(Run& run) {
   const Labels& annotations = run.played.annotations;
   say(running_tasks_.contains(task_of(pod)) ? "overlap" : "start", pod);
   running_tasks_.insert(task_of(pod));
-  if (pod.node == options_.rejecting) return finish(run, 137, "UnexpectedAdmissionError");
+  if (pod.node == options_.rejecting || annotations.contains("standin/rejected")) {
+    return finish(run, 137, "UnexpectedAdmissionError");
+  }
   if (pod.node == options_.failing) return finish(run, 1);
   if (annotations.contains("standin/needs") &&
       pod.slot_memory < parse_bytes(annotations.at("standin/needs"))) {

@@ -12,6 +12,7 @@ namespace slotwarden::standin {
 //
 //   standin/run      how long it runs, such as 100ms; absent: until it is stopped
 //   standin/failing  the tasks that exit 1, as an index set
+//   standin/rejected if present, no node admits it
 //   standin/needs    it exceeds a slot smaller than this
 struct PlayedPod {
   Pod pod;

@@ -58,14 +58,33 @@ TEST(Judge, ASidecarThatOutgrewTheSlotHoldsTheTaskEvenAfterItsRestart) {
 
 TEST(Judge, AnExitCountsOnlyIfItCameBeforeTheDeletion) {
   Pod pod = exited(0);
-  pod.meta.generation = 2;
+  pod.meta.generation = pod.task->observed_generation = 2;
+  pod.meta.deletion_has_grace = true;
   pod.meta.deletion_requested = kCreated + 10s;
   EXPECT_EQ(judged(pod).reason, Reason::kEvicted);
-  pod.task->observed_generation = 1;
-  EXPECT_EQ(judged(pod).reason, Reason::kSucceeded);
-  pod.task->observed_generation = 0;
   pod.meta.deletion_requested = kCreated + 11s;
   EXPECT_EQ(judged(pod).reason, Reason::kSucceeded);
+}
+
+TEST(Judge, KubeletsLastDeletionMovesTheTimestampAndProvesNothing) {
+  Pod pod = exited(0);
+  pod.meta.generation = 2;
+  pod.meta.deletion_requested = kCreated + 12s;
+  for (const int observed : {0, 1, 2}) {
+    pod.task->observed_generation = observed;
+    EXPECT_EQ(judged(pod).reason, observed == 1 ? Reason::kSucceeded : Reason::kEvicted);
+  }
+}
+
+TEST(Judge, AnInitContainerThatWasCutShortSpoilsTheAttemptAndACompanionOnlyExcusesIt) {
+  for (const auto role : {ContainerStatus::Role::kInit, ContainerStatus::Role::kCompanion}) {
+    for (const int code : {0, 1}) {
+      Pod pod = exited(code);
+      pod.task->containers.push_back({.role = role, .message = encode_verdict({.reason = Reason::kEvicted})});
+      const bool unharmed = code == 0 && role == ContainerStatus::Role::kCompanion;
+      EXPECT_EQ(judged(pod).reason, unharmed ? Reason::kSucceeded : Reason::kEvicted);
+    }
+  }
 }
 
 TEST(Judge, AStopIsItsOwnVerdictEvenIfThePodIsDeletedLater) {
@@ -124,6 +143,18 @@ TEST(Supervise, APodThatNeverStartsIsFirstReportedAndThenHeld) {
   const Supervision slow = supervise(pod, {spec, kCreated + 1min});
   EXPECT_THAT(slow.slow_start, HasSubstr("has not started"));
   EXPECT_EQ(supervise(pod, {spec, *slow.look_again}).stop->reason, Reason::kCannotStart);
+}
+
+TEST(Supervise, AThrottledPullOrAFinishedInitContainerIsOnlyASlowStart) {
+  const JobSpec spec{.max_runtime = 1s};
+  Pod pod = pod_with({.reason = "ErrImagePull", .message = "pull QPS exceeded"}, PodPhase::kPending);
+  pod.task->containers.push_back({.role = ContainerStatus::Role::kInit,
+                                  .state = State::kTerminated,
+                                  .started = kCreated,
+                                  .finished = kCreated + 1h});
+  const Supervision advice = supervise(pod, {spec, kCreated + 61min, kCreated});
+  EXPECT_FALSE(advice.stop);
+  EXPECT_THAT(advice.slow_start, HasSubstr("has not started"));
 }
 
 TEST(Supervise, RuntimeCountsFromTheStartOfTheTaskNotOfItsPod) {

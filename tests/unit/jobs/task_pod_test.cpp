@@ -58,6 +58,20 @@ TEST(TaskPod, TheTemplatesOwnChoicesStand) {
   EXPECT_EQ(env.find("OMP_"), env.rfind("OMP_"));
 }
 
+TEST(TaskPod, ItsGracePeriodIsBounded) {
+  EXPECT_EQ(at(pod_from(R"({"containers":[{}],"terminationGracePeriodSeconds":1000000})"),
+               "/spec/terminationGracePeriodSeconds"),
+            "600");
+}
+
+TEST(TaskPod, IsStillKnownWithoutItsLabels) {
+  auto json = pod_from(R"({"containers":[{}]})");
+  json["metadata"].erase("labels");
+  Pod pod;
+  from_json(json, pod);
+  EXPECT_EQ(std::tie(pod.task->job, pod.task->index, pod.task->attempt), std::tuple("sweep", 7, 1));
+}
+
 TEST(TaskPod, OneThatNeedsTheSchedulerIsPinnedNotBound) {
   const auto json = pod_from(R"({"containers":[{"name":"task"}],"volumes":[{"persistentVolumeClaim":{}}]})");
   EXPECT_EQ(at(json, "/spec/nodeName"), "absent");
@@ -68,6 +82,7 @@ TEST(TaskPod, ATemplateOfTheWrongShapeIsAnErrorNotACrash) {
   for (const char* spec :
        {R"({"containers":[{"env":5}]})", R"({"containers":[{"volumeMounts":{}}]})",
         R"({"containers":[{}],"securityContext":[]})", R"({"containers":[{}],"initContainers":[3]})",
+        R"({"containers":[{"volumeMounts":[{"mountPath":"/dev//termination-log"}]}]})",
         R"({"containers":[{}],"runtimeClassName":"kata"})"}) {
     EXPECT_THAT([&] { pod_from(spec); }, testing::ThrowsMessage<Error>(testing::HasSubstr("spec.template")))
         << spec;
