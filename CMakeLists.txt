@@ -8,11 +8,13 @@ set(SLOTWARDEN_SANITIZE "" CACHE STRING "Sanitizers to build with, such as addre
 
 include(cmake/Targets.cmake)
 
-slotwarden_add_folders(
+foreach(folder
   common/base common/api common/runtime common/http common/kube common/metrics
   operator/negotiator operator/pool operator/jobs operator/controller operator/release operator
   shim/cgroup shim/slot shim/hook shim/install shim/agent
   cli)
+  add_subdirectory(${folder})
+endforeach()
 
 include(cmake/Package.cmake)
 

@@ -26,14 +26,6 @@ if(SLOTWARDEN_SANITIZE)
   add_link_options(-fsanitize=${SLOTWARDEN_SANITIZE})
 endif()
 
-function(slotwarden_add_folders)
-  foreach(folder IN LISTS ARGN)
-    if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-      add_subdirectory(${folder})
-    endif()
-  endforeach()
-endfunction()
-
 # Lets `target`, and whatever links it, include the current folder as "<folder>/file.h". The source root is
 # on no include path, so including a folder that is not a declared dependency fails to compile.
 function(slotwarden_expose_headers target scope)

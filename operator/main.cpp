@@ -5,6 +5,7 @@
 #include "common/base/text.h"
 #include "common/kube/election.h"
 #include "common/metrics/endpoint.h"
+#include "common/runtime/flags.h"
 #include "common/runtime/log.h"
 #include "operator/controller/controller.h"
 #include "operator/release/release.h"
@@ -22,20 +23,7 @@ struct Settings {
   int hook_timeout_seconds = 240;
 };
 
-void add_duration(CLI::App& app, const std::string& flag, Duration& value, Duration least,
-                  const std::string& help) {
-  const auto store = [&value, flag, least](const std::string& text) {
-    try {
-      value = parse_duration(text);
-    } catch (const std::exception& error) {
-      throw CLI::ValidationError(flag, error.what());
-    }
-    if (value < least) throw CLI::ValidationError(flag, "must be at least " + to_string(least));
-  };
-  app.add_option_function<std::string>(flag, store, help)
-      ->type_name("DURATION")
-      ->default_str(to_string(value));
-}
+using runtime::add_duration;
 
 void add_flags(CLI::App& app, Settings& settings) {
   using std::chrono::seconds;

@@ -5,25 +5,13 @@
 #include <fstream>
 
 #include "common/base/text.h"
+#include "common/runtime/flags.h"
 #include "shim/agent/agent.h"
 
 namespace slotwarden::agent {
 namespace {
 
-void add_duration(CLI::App& command, const std::string& flag, Duration& value, Duration least,
-                  const std::string& help) {
-  const auto store = [&value, flag, least](const std::string& text) {
-    try {
-      value = parse_duration(text);
-    } catch (const std::exception& error) {
-      throw CLI::ValidationError(flag, error.what());
-    }
-    if (value < least) throw CLI::ValidationError(flag, "must be at least " + to_string(least));
-  };
-  command.add_option_function<std::string>(flag, store, help)
-      ->type_name("DURATION")
-      ->default_str(to_string(value));
-}
+using runtime::add_duration;
 
 void add_install_flags(CLI::App& command, install::Options& options) {
   using install::Restart;
