@@ -2,6 +2,7 @@
 #include "shim/install/cri.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
@@ -165,6 +166,9 @@ CriState ask_cri(const Host& host, const std::string& socket) {
   const nlohmann::json& handlers = member(config, {"containerd", "runtimes"});
   state.serving = handlers.is_object();
   if (handlers.contains(kHandler)) state.base_spec = handlers[kHandler].value("baseRuntimeSpec", "");
+  for (const std::string pattern : member(handlers, {kHandler, "PodAnnotations"})) {
+    state.passes_annotations |= ::fnmatch(pattern.c_str(), "slotwarden.dev/any", FNM_PATHNAME) == 0;
+  }
   return state;
 }
 

@@ -17,6 +17,7 @@ struct CriState {
   bool serving = false;  // CRI answers. containerd keeps running when its CRI plugin fails to load.
   // Set if the handler "slotwarden" is loaded: its base_runtime_spec.
   std::optional<std::string> base_spec;
+  bool passes_annotations = false;  // The handler lets a pod's slotwarden.dev annotations reach the hook.
 };
 
 // Calls CRI's Status, as `crictl info` does; nodes need not have crictl. Takes at most about 10 s.

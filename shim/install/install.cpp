@@ -102,6 +102,13 @@ Status examine(const Host& host, const Options& options, const Containerd& conta
                 options.configure ? "restart the node's agent to add it"
                                   : "add it to " + containerd.config + " and restart containerd")};
   }
+  if (!containerd.cri.passes_annotations) {
+    return {
+        .reason = "HandlerMissing",
+        .message = fmt::format("the runtime \"{}\" lacks pod_annotations = [\"slotwarden.dev/*\"]; add that "
+                               "in {} and restart containerd",
+                               kHandler, containerd.config)};
+  }
   if (host.read(layout.hookless) == containerd.process.identity) {
     return {.reason = "RestartNeeded",
             .message = fmt::format("restart containerd: it read {} before the hook was in it", layout.spec)};
@@ -112,6 +119,9 @@ Status examine(const Host& host, const Options& options, const Containerd& conta
   }
   if (!is_program_of_size(host.status(layout.hook), std::filesystem::file_size(options.hook))) {
     return {.reason = "HookAltered", .message = fmt::format("{} was altered; {}", layout.hook, kPutBack)};
+  }
+  if (!spec_runs_hook(host.read(layout.spec).value_or(""), layout.hook)) {
+    return {.reason = "HookAltered", .message = fmt::format("{} was altered; {}", layout.spec, kPutBack)};
   }
   return {.working = true, .reason = "Installed", .message = fmt::format("containerd runs {}", layout.hook)};
 }

@@ -124,6 +124,14 @@ test_a_node_image_made_by_the_manual_works_at_once() {
   installer install --configure-containerd=false
 }
 
+test_a_sites_handler_that_withholds_the_annotations_is_not_called_working() {
+  from_the_manual toml | grep -v pod_annotations >>"$CONFIG"
+  from_the_manual bash | bash -e
+  start_node
+  assert_fails installer install
+  assert_contains "$OUTPUT" HandlerMissing "lacks pod_annotations"
+}
+
 test_a_containerd_that_read_a_spec_without_the_hook_is_not_called_working() {
   from_the_manual toml >>"$CONFIG"
   mkdir "$DIR"

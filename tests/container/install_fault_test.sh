@@ -90,7 +90,7 @@ test_a_containerd_that_starts_without_cri_gets_its_old_configuration_back() {
 
 test_a_containerd_that_nothing_is_known_to_restart_is_left_running() {
   local pid
-  start_node UNSUPERVISED=1
+  RESTART='' start_node
   pid=$(containerd_pid)
   assert_fails installer install
   assert_contains "$OUTPUT" RestartNeeded "restart containerd to finish"

@@ -29,11 +29,11 @@ version = 2
 EOT
 }
 
-# start_node [VARIABLE=VALUE]: runs $TMP/start again and again, and keeps a copy of $ETC for assert_restored.
+# Runs $TMP/start again and again, and keeps a copy of $ETC for assert_restored.
 start_node() {
   cp -a "$ETC" "$TMP/etc.before"
   # shellcheck disable=SC2016 # for the inner shell
-  background containerd env "${1:-SLOTWARDEN_RESTART=signal}" TMP="$TMP" unshare --mount bash -c '
+  background containerd env SLOTWARDEN_RESTART="${RESTART-signal}" TMP="$TMP" unshare --mount bash -c '
     mount --bind "$TMP/etc" /etc/containerd
     mount -t tmpfs tmpfs /run
     mount -t tmpfs tmpfs /var/lib/containerd

@@ -106,6 +106,16 @@ test_upgrade_replaces_crds_programs_and_hook_while_a_task_runs() {
   await_job greedy '.status.holds[0].reason == "MemoryLimitExceeded" and (.status.requeued // 0) == 0'
 }
 
+test_a_damaged_base_spec_is_reported_and_put_back() {
+  local spec=/opt/slotwarden/base-spec.json
+  cp $spec "$TMP/spec"
+  truncate --size 100 $spec
+  await "nodereport/$NODE" '.status.hook.reason == "HookAltered"'
+  kubectl -n slotwarden delete pods -l app.kubernetes.io/component=agent
+  await "nodereport/$NODE" .status.hook.ready
+  cmp $spec "$TMP/spec"
+}
+
 test_helm_test_runs_a_task() {
   assert_contains "$(release test 2>&1)" "The job slotwarden-test completed" Succeeded
 }

@@ -64,8 +64,8 @@ spec:
       message: only Slotwarden's operator may make a SlotJob the owner of a pod
       reason: Forbidden
     - expression: >-
-        oldObject == null || !object.metadata.?labels[?"slotwarden.dev/job"].hasValue() ||
-        ["memory", "cpus", "container", "node", "slot", "stop"].all(name,
+        oldObject == null || !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.kind == "SlotJob") ||
+        ["memory", "cpus", "oom-policy", "container", "node", "slot", "stop", "template"].all(name,
           object.metadata.?annotations[?("slotwarden.dev/" + name)] ==
           oldObject.metadata.?annotations[?("slotwarden.dev/" + name)])
       message: only Slotwarden's operator may change the slotwarden.dev annotations of a task's pod
