@@ -30,7 +30,7 @@ Duration sampling_interval(Bytes available, const Waterlines& lines);
 struct Candidate {
   std::string key;
   Bytes use;
-  double work = 0;  // Core-seconds that would have to be done again.
+  double work = 0;  // Seconds of work that would have to be done again.
 };
 
 // The keys of the fewest candidates that free `shortage` together, preferring those with least work to lose.

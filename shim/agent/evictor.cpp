@@ -11,10 +11,12 @@ const std::string& eviction_key(const slot::Record& record) {
   return record.pod.uid.empty() ? record.id : record.pod.uid;
 }
 
-double work_done(const slot::Record& record) {
-  const double cores = static_cast<double>(record.limits.cpu_share.value_or(kCore).value) / kCore.value;
-  return cores * std::chrono::duration<double>(slot::uptime() - record.started).count();
-}
+// What a pod would lose, by measurement alone: its annotations are its author's to inflate.
+struct Stake {
+  Bytes use;
+  std::chrono::duration<double> cpu_time{};
+  std::chrono::duration<double> run_time{};
+};
 
 }  // namespace
 
@@ -47,7 +49,7 @@ void Evictor::protect(Bytes available, const Waterlines& lines) {
 Evictor::Census Evictor::take_census() {
   const auto now = runtime::Clock::now();
   Census census;
-  std::map<std::string, Candidate> pods;
+  std::map<std::string, Stake> pods;
   for (const auto& [id, tenant] : tenants_.all()) {
     const cgroup::MemoryUse use = tenant.memory_use();
     if (use.total() == Bytes{} || tenant.stuck()) continue;
@@ -56,13 +58,17 @@ Evictor::Census Evictor::take_census() {
       residues_[id] = {use.shared, now};
       continue;
     }
-    Candidate& pod = pods[eviction_key(tenant.record())];
+    Stake& pod = pods[eviction_key(tenant.record())];
     pod.use += use.total();
-    pod.work += work_done(tenant.record());
+    pod.cpu_time += tenant.cpu_time();
+    pod.run_time =
+        std::max<std::chrono::duration<double>>(pod.run_time, slot::uptime() - tenant.record().started);
   }
   std::erase_if(residues_, [&](const auto& entry) { return now - entry.second.seen > kUnmountTime; });
   for (const auto& [id, residue] : residues_) census.returning += residue.shared;
-  for (const auto& [key, pod] : pods) census.candidates.push_back({key, pod.use, pod.work});
+  for (const auto& [key, pod] : pods) {
+    census.candidates.push_back({key, pod.use, std::max(pod.cpu_time, pod.run_time).count()});
+  }
   return census;
 }
 

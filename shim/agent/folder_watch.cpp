@@ -7,13 +7,17 @@
 #include <cstring>
 
 #include "common/base/error.h"
+#include "common/runtime/log.h"
 
 namespace slotwarden::agent {
 
 FolderWatch::FolderWatch(runtime::Loop& loop, const std::string& folder, Callback changed)
     : changed_(std::move(changed)), inotify_(::inotify_init1(IN_NONBLOCK | IN_CLOEXEC)) {
   if (!inotify_ || ::inotify_add_watch(inotify_.get(), folder.c_str(), IN_MOVED_TO | IN_DELETE) < 0) {
-    throw system_error("watch (see the sysctls fs.inotify.*)", folder);
+    runtime::log_warning("polling for slots; raise fs.inotify.max_user_instances",
+                         {{"error", system_error("watch", folder).what()}});
+    inotify_ = Fd();
+    return;
   }
   watch_ = loop.watch(inotify_.get(), EPOLLIN, [this](uint32_t) { read_events(); });
 }

@@ -20,6 +20,10 @@ class FolderWatch {
   FolderWatch(const FolderWatch&) = delete;
   FolderWatch& operator=(const FolderWatch&) = delete;
 
+  // False if the kernel had no inotify instance to spare, as happens on a full node: containerd's shims take
+  // them.
+  bool works() const { return static_cast<bool>(inotify_); }
+
  private:
   void read_events();
 

@@ -46,6 +46,10 @@ cgroup::MemoryUse Tenant::memory_use() const {
   return watcher_ ? watcher_->cgroup().memory_use().value_or(cgroup::MemoryUse{}) : cgroup::MemoryUse{};
 }
 
+std::chrono::microseconds Tenant::cpu_time() const {
+  return (watcher_ ? watcher_->cgroup().cpu_time() : std::nullopt).value_or(std::chrono::microseconds{});
+}
+
 std::vector<pid_t> Tenant::processes() const {
   return watcher_ ? watcher_->cgroup().processes() : std::vector<pid_t>{};
 }

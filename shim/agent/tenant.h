@@ -42,8 +42,9 @@ class Tenant {
   // little: while containerd is down, a container can lose its cgroup long before its verdict is written.
   bool abandoned() const;
 
-  // Both are empty once the cgroup is gone.
+  // All are empty once the cgroup is gone.
   cgroup::MemoryUse memory_use() const;
+  std::chrono::microseconds cpu_time() const;
   std::vector<pid_t> processes() const;
 
   // Writes back changed settings, and notices a cgroup that is gone.

@@ -10,6 +10,7 @@ namespace {
 
 // Drift is to be repaired within 5 s even if a container's keeper has been killed.
 constexpr std::chrono::milliseconds kRoundInterval{4500};
+constexpr std::chrono::milliseconds kRoundIntervalWithoutInotify{1500};
 // The bounds of the NodeReport's schema.
 constexpr size_t kMostSlotsListed = 1024;
 constexpr size_t kMostDriftListed = 16;
@@ -74,12 +75,16 @@ void Tenants::refresh_all() {
 }
 
 void Tenants::make_round() {
-  round_ = premises_.loop.after(kRoundInterval, [this] { make_round(); });
+  const bool polling = !records_.works() || !evidence_.works() || !claims_.works();
+  if (polling) premises_.changed();
+  round_ =
+      premises_.loop.after(polling ? kRoundIntervalWithoutInotify : kRoundInterval, [this] { make_round(); });
   attempt("cannot list the slots", [&] { refresh_all(); });
   for (auto& entry : tenants_) {
     Tenant& tenant = entry.second;
     attempt("cannot inspect a slot", [&] {
       tenant.inspect();
+      if (polling) tenant.read_evidence();
       if (!tenant.abandoned()) return;
       // The container may have been restarted under the same claim, which then goes with the pod's cgroup.
       slot::Record record = tenant.record();

@@ -160,6 +160,16 @@ TEST_F(WardenTest, OneShortageEvictsOneTaskAndADeeperOneKillsItAtOnce) {
   EXPECT_THAT(registry.text(), HasSubstr("\nslotwarden_evictions_total 1\n"));
 }
 
+TEST_F(WardenTest, WorkToLoseIsMeasuredProcessorTimeOrElseRunTime) {
+  start_task("old", {.age = 20s});
+  start_task("young-and-parallel", {});
+  node.put("/cgroup/young-and-parallel/cpu.stat", "usage_usec 800000000\n");
+  node.set_available(kMiB * 300);
+  start_warden();
+  EXPECT_TRUE(was_told_to_end("old"));
+  EXPECT_FALSE(was_told_to_end("young-and-parallel"));
+}
+
 TEST_F(WardenTest, AVictimsSharedMemoryIsWaitedFor) {
   start_task("old", {.age = 20s});
   start_task("young", {.anonymous = kMiB, .shared = kMiB * 300});
