@@ -39,6 +39,16 @@ std::vector<std::string> missing_controllers(const Hierarchy& hierarchy) {
   return missing;
 }
 
+bool has_unaccounted_swap(const Hierarchy& hierarchy) {
+  if (!node_has_swap()) return false;
+  const Directory top(hierarchy.mount);
+  if (hierarchy.version == Version::kV1) return !top.has("memory/memory.memsw.limit_in_bytes");
+  // The root of v2 has no limits, so its children tell.
+  return std::ranges::any_of(top.children(), [](const Directory& child) {
+    return child.has("memory.max") && !child.has("memory.swap.max");
+  });
+}
+
 std::unique_ptr<Cgroup> open(const Hierarchy& hierarchy, const Location& location) {
   return hierarchy.version == Version::kV1 ? open_v1(hierarchy, location) : open_v2(hierarchy, location);
 }

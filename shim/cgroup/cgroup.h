@@ -140,6 +140,9 @@ Hierarchy find_hierarchy(const std::string& mount = "/sys/fs/cgroup");
 // The controllers that slots need and the node lacks.
 std::vector<std::string> missing_controllers(const Hierarchy& hierarchy);
 
+// Whether the node has swap and its kernel cannot keep a cgroup out of it.
+bool has_unaccounted_swap(const Hierarchy& hierarchy);
+
 // Null if there is no such cgroup.
 std::unique_ptr<Cgroup> open(const Hierarchy& hierarchy, const Location& location);
 

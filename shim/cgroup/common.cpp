@@ -27,10 +27,14 @@ void collect_processes(const Directory& directory, int depth, std::vector<pid_t>
 // Kernels that do not account swap lack these files, which matters only on a node that has swap.
 bool is_needless(const Write& write) {
   if (write.file != "memory.swap.max" && write.file != "memory.memsw.limit_in_bytes") return false;
-  return parse_field(read_file("/proc/meminfo", 1 << 16), "SwapTotal:") == 0;
+  return !node_has_swap();
 }
 
 }  // namespace
+
+bool node_has_swap() {
+  return parse_field(read_file("/proc/meminfo", 1 << 16), "SwapTotal:") > 0;
+}
 
 int64_t shares_for(MilliCpu cpus, int64_t least, int64_t most) {
   return std::clamp((cpus.value + 5) / 10, least, most);

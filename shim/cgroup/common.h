@@ -15,6 +15,7 @@ inline constexpr int64_t kCpuPeriodMicroseconds = 100'000;
 int64_t shares_for(MilliCpu cpus, int64_t least, int64_t most);
 // Microseconds a period. The kernel takes no less than a millisecond.
 int64_t quota_for(MilliCpu cpus);
+bool node_has_swap();
 // The kernel keeps limits in whole pages, and prints them back so.
 Bytes whole_pages(Bytes bytes);
 
