@@ -71,7 +71,7 @@ spec:
             properties:
               quota: {type: object, additionalProperties: {type: string}, description: The quota in effect.}
               use: {type: object, additionalProperties: {type: string}, description: What running tasks hold.}
-              demand: {type: object, additionalProperties: {type: string}, description: What its jobs ask for.}
+              demand: {type: object, additionalProperties: {type: string}, description: What its idle tasks ask for.}
               problem: {type: string, description: 'What is wrong with it, such as a cycle of parents.'}
               asOf: {type: string, format: date-time, description: The moment that pastUse refers to.}
               submitters:

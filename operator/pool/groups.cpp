@@ -82,7 +82,7 @@ void Groups::describe(metrics::Registry& scrape) const {
     describe_resources(scrape, "slotwarden_group_quota", "A group's quota in effect.", name, status.quota);
     describe_resources(scrape, "slotwarden_group_use", "What a group's running tasks hold.", name,
                        status.use);
-    describe_resources(scrape, "slotwarden_group_demand", "What a group's jobs ask for.", name,
+    describe_resources(scrape, "slotwarden_group_demand", "What a group's idle tasks ask for.", name,
                        status.demand);
   }
 }

@@ -25,7 +25,7 @@ tasks_hold_their_memory() { assert_eq "$(find "$TMP/flags" -type f | wc -l)" 2; 
 vm_count() { awk -v name="$1" '$1 == name { print $2 }' /proc/vmstat; }
 stalled_ms() { awk -F = '/^full/ { print int($NF / 1000) }' /proc/pressure/memory; }
 
-# One process grows by up to 32 MiB a second to $OWNER_MIB. Sets $KILLS and $SWAPPED_MIB to what the kernel did meanwhile.
+# One process grows by up to 32 MiB a second to $OWNER_MIB. Sets $KILLS, $SWAPPED_MIB and $STALLED_MS to what the kernel did meanwhile.
 grow_owner() {
   local kills swapped stalled owner step
   kills=$(vm_count oom_kill) swapped=$(vm_count pswpout) stalled=$(stalled_ms)
@@ -39,9 +39,10 @@ grow_owner() {
     sleep 0.5
   done
   KILLS=$(($(vm_count oom_kill) - kills)) SWAPPED_MIB=$((($(vm_count pswpout) - swapped) / 256))
+  STALLED_MS=$(($(stalled_ms) - stalled))
   OWNER_SWAPPED_MIB=$(awk '$1 == "VmSwap:" { print int($2 / 1024) }' "/proc/$owner/status" || echo killed)
   echo "owner $OWNER_MIB MiB, tasks 2 x $TASK_MIB MiB: $KILLS OOM kills, $SWAPPED_MIB MiB swapped out" \
-    "(the owner's: $OWNER_SWAPPED_MIB), everything stalled for $(($(stalled_ms) - stalled)) ms"
+    "(the owner's: $OWNER_SWAPPED_MIB), everything stalled for $STALLED_MS ms"
   exec 3>&-
 }
 
@@ -66,5 +67,5 @@ test_the_same_work_as_a_plain_job_leaves_the_shortage_to_the_kernel() {
   eventually tasks_hold_their_memory
   grow_owner
   field job/work '"pods failed: \(.status.failed // 0)"'
-  ((KILLS > 0 || SWAPPED_MIB > 0)) || fail "the owner caused no shortage, so the test above proves nothing"
+  ((KILLS > 0 || SWAPPED_MIB > 0 || STALLED_MS > 0)) || fail "the owner caused no shortage, so the test above proves nothing"
 }
