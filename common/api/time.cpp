@@ -77,7 +77,8 @@ Time parse_time(std::string_view text) {
   if (rest == nullptr) throw refuse();
   int64_t milliseconds = 0;
   if (*rest == '.') {
-    for (int place = 100; *++rest >= '0' && *rest <= '9'; place /= 10) {
+    ++rest;
+    for (int place = 100; *rest >= '0' && *rest <= '9'; place /= 10, ++rest) {
       milliseconds += int64_t{*rest - '0'} * place;
     }
   }

@@ -87,8 +87,8 @@ struct Tls::State {
   std::atomic<int> verify_error = X509_V_OK;
 };
 
-Tls::Tls(const TlsOptions& options, std::string host) : state_(std::make_unique<State>()) {
-  state_->name = options.server_name.empty() ? std::move(host) : options.server_name;
+Tls::Tls(const TlsOptions& options, const std::string& host) : state_(std::make_unique<State>()) {
+  state_->name = options.server_name.empty() ? host : options.server_name;
   if (options.verify) state_->store = make_store(options.ca);
   if (options.certificate.empty() && options.key.empty()) return;
 

@@ -23,7 +23,7 @@ struct TlsOptions {
 class Tls {
  public:
   // Throws if a certificate or the key is unusable.
-  Tls(const TlsOptions& options, std::string host);
+  Tls(const TlsOptions& options, const std::string& host);
   ~Tls();
 
   // This must outlive the handshakes made with `context`.

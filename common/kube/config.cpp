@@ -153,7 +153,7 @@ ExecPlugin read_exec_plugin(const Section& exec) {
 void read_user(const Section& user, Config& config) {
   // Ignoring one of these would mean acting as somebody else.
   for (const char* key : {"auth-provider", "username", "as-uid", "as-groups", "as-user-extra"}) {
-    if (const nlohmann::json& value = member(user.body, key); !value.empty() && value != "") {
+    if (const nlohmann::json& value = member(user.body, key); !value.empty() && value != nlohmann::json("")) {
       throw user.error(fmt::format("{} is not supported; use a certificate, a token or an exec plugin", key));
     }
   }

@@ -115,10 +115,10 @@ void Attempts::conclude(Attempt& attempt) {
   end(attempt);
   Job& job = *attempt.job;
   Pod& pod = *attempt.pod;
-  if (!pod.ended()) {
-    if (attempt.stop && pod.task->stop.empty()) pod.task->stop = encode_stop(*attempt.stop);
-    if (!pod.meta.deletion_requested) pod.meta.deletion_requested = wall_clock();
-  }
+  // An abandoned pod is deleted without being told why.
+  const bool abandoned = attempt.stop && (!pod.ended() || attempt.stop->reason == Reason::kNodeLost);
+  if (abandoned && pod.task->stop.empty()) pod.task->stop = encode_stop(*attempt.stop);
+  if (!pod.ended() && !pod.meta.deletion_requested) pod.meta.deletion_requested = wall_clock();
   Outcome outcome = judge(pod, job.spec().oom_policy, context_.pool.policy_of(pod.place()));
   if (pod.node.empty() && outcome.reason == Reason::kRejected) {
     // kube-scheduler's refusal is about this job on this node, and is no mark against the node.

@@ -26,7 +26,7 @@ void prefetch_link(const Account& space, uint64_t round, size_t link) {
   if (user.cursor >= user.line.heads().size()) return;
   const Line::Head* head = &user.line.heads()[user.cursor];
   if (link == 3) {
-    prefetch_line(user.tasks.data() + user.tasks.size());
+    prefetch_line(static_cast<const void*>(user.tasks.data() + user.tasks.size()));
     return prefetch(head);
   }
   const Entry& entry = *head->place.entry;

@@ -21,7 +21,7 @@ namespace {
 
 constexpr size_t kLargestEntry = 1 << 20;
 
-const std::string& checked(const std::string& id) {
+std::string checked(const std::string& id) {
   if (!is_valid_id(id))
     throw Error("\"{}\" is not a valid container or pod id", shortened(printable(id), 140));
   return id;

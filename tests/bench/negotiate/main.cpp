@@ -49,7 +49,9 @@ std::vector<QuotaGroup> make_groups(int count) {
   for (int each = 0; each < count; ++each) {
     GroupSpec spec{.quota = {{"cpus", {.value = 16'000'000}}}, .accept_surplus = true};
     if (each % 10 != 0) {
-      spec = {fmt::format("group-{}", each - each % 10), {{"cpus", {true, each % 10 * 2000}}}, each % 3 != 0};
+      spec = {fmt::format("group-{}", each - each % 10),
+              {{"cpus", {true, each % 10 * int64_t{2000}}}},
+              each % 3 != 0};
     }
     groups.push_back({.meta = {.name = fmt::format("group-{}", each)}, .spec = spec});
   }
