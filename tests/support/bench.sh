@@ -10,6 +10,6 @@ source "$ROOT/tests/harness/cluster.sh"
 source "$ROOT/tests/support/operator.sh"
 
 begin_test
-kubectl apply -f - >/dev/null <<<'{apiVersion: v1, kind: ServiceAccount, metadata: {name: default}}'
+kubectl apply --server-side -f - >/dev/null <<<'{apiVersion: v1, kind: ServiceAccount, metadata: {name: default}}'
 
 quotient() { awk -v a="$1" -v b="$2" 'BEGIN { printf "%.3f\n", a / b }'; }

@@ -28,6 +28,7 @@ revive_operators() {
     kill -0 "${fault_operators[replica]:-none}" 2>/dev/null && continue
     start_operator --kubeconfig "$TMP/proxied" --identity "replica-$replica-$operator_count" --lease-duration 3s
     fault_operators[replica]=$OPERATOR
+    disown "$OPERATOR" # Or bash would announce each one that a fault kills.
   done
 }
 
@@ -41,8 +42,12 @@ signal_leader() {
   kill "-$1" "$LEADER" 2>/dev/null || true
 }
 
+# shuffled SEED: a subshell reseeds $RANDOM, so callers draw the seed before their pipeline.
+shuffled() { awk -v seed="$1" 'BEGIN { srand(seed) } { print rand(), $0 }' | sort -n | cut -d' ' -f2; }
+
 delete_some_pods() {
-  kubectl get pods -o name | shuf -n 5 --random-source <(yes "$RANDOM") |
+  local seed=$RANDOM
+  kubectl get pods -o name | shuffled $seed | sed -n 1,5p |
     xargs -r kubectl delete --wait=false --ignore-not-found "$@" &>/dev/null
 }
 
@@ -75,7 +80,7 @@ await_progress() {
 }
 
 run_faults() {
-  local tasks=$2 least=$3 failing kind
+  local tasks=$2 least=$3 failing kind seed
   RANDOM=$1
   prepare_api
   start_nodes --nodes 10 --cpus 4 --come-back
@@ -86,7 +91,8 @@ run_faults() {
     "{count: $tasks, maxRunning: $((tasks / least / 4 + 2)), retry: {failures: 1}}" >/dev/null
   # Each kind comes once in every round, in an order that the seed decides.
   for ((FAULTS = 0; FAULTS < least; )); do
-    for kind in $(shuf -e --random-source <(yes "$RANDOM") "${fault_kinds[@]}"); do
+    seed=$RANDOM
+    for kind in $(printf '%s\n' "${fault_kinds[@]}" | shuffled $seed); do
       await_progress $((tasks * FAULTS / (least + ${#fault_kinds[@]}) + 1))
       echo "$kind $(finished_tasks)" >>"$TMP/faults.log"
       inject_fault "$kind"
