@@ -47,7 +47,7 @@ shuffled() { awk -v seed="$1" 'BEGIN { srand(seed) } { print rand(), $0 }' | sor
 
 delete_some_pods() {
   local seed=$RANDOM
-  kubectl get pods -o name | shuffled $seed | sed -n 1,5p |
+  kubectl get pods -o name | shuffled "$seed" | sed -n 1,5p |
     xargs -r kubectl delete --wait=false --ignore-not-found "$@" &>/dev/null
 }
 
@@ -92,7 +92,7 @@ run_faults() {
   # Each kind comes once in every round, in an order that the seed decides.
   for ((FAULTS = 0; FAULTS < least; )); do
     seed=$RANDOM
-    for kind in $(printf '%s\n' "${fault_kinds[@]}" | shuffled $seed); do
+    for kind in $(printf '%s\n' "${fault_kinds[@]}" | shuffled "$seed"); do
       await_progress $((tasks * FAULTS / (least + ${#fault_kinds[@]}) + 1))
       echo "$kind $(finished_tasks)" >>"$TMP/faults.log"
       inject_fault "$kind"
