@@ -1,4 +1,5 @@
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/stat.h>
 
 #include "shim/hook/input.h"
@@ -86,7 +87,8 @@ TEST(HookSandboxDeathTest, ItOpensNoSocketAndRunsNoProgram) {
     enter_sandbox();
     const bool no_socket = ::socket(AF_UNIX, SOCK_STREAM, 0) < 0 && errno == ENOSYS;
     const bool no_program = ::execl("/bin/false", "false", nullptr) < 0 && errno == ENOSYS;
-    ::_exit(no_socket && no_program ? 0 : 1);
+    // Before _exit, AddressSanitizer would make a call that is denied.
+    ::syscall(SYS_exit_group, no_socket && no_program ? 0 : 1);
   };
   EXPECT_EXIT(denied(), ::testing::ExitedWithCode(0), "");
 }
