@@ -13,15 +13,17 @@ slot_job() {
   job_manifest "$1" true "{count: $tasks, cpus: 1, template: {metadata: {annotations: {\"standin/run\": \"1ms\"}}}}"
 }
 
+# Its pods are small, because wiping etcd gives every deletion one revision and the scheduler may miss some of them.
 indexed_job() {
   slot_job indexed | jq '{apiVersion: "batch/v1", kind: "Job", metadata, spec: {completionMode: "Indexed",
     completions: .spec.count, parallelism: .spec.count, template: (.spec.template | .spec.restartPolicy = "Never" |
-    .spec.containers[0].resources.requests = {cpu: "1", memory: "64Mi"})}}'
+    .spec.containers[0].resources.requests = {cpu: "50m", memory: "64Mi"})}}'
 }
 
 rate() { "$BUILD/tests/dispatch_bench" "$1" $tasks $nodes; }
 median() { printf '%s\n' "$@" | sort -n | sed -n "$((($# + 1) / 2))p"; }
-no_pods() { prints '' kubectl get pods -o name; }
+# Version 0 is the server's cache, which is what a new watcher starts from.
+no_pods() { assert_json "$(kubectl get --raw '/api/v1/pods?resourceVersion=0')" '.items | length == 0'; }
 
 wipe_work() {
   erase_keys jobs/ slotwarden.dev/slotjobs/ pods/ events/
