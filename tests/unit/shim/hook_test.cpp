@@ -1,6 +1,6 @@
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 
 #include "shim/hook/input.h"
 #include "shim/hook/sandbox.h"
