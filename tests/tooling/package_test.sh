@@ -30,6 +30,41 @@ test_the_plugin_brings_its_libraries_and_the_hook_needs_none() {
   "$TMP/installed/bin/slotwarden-hook" --version
 }
 
+# The rules of krew's internal/index/validation. Its index also wants the file named after the plugin.
+test_the_manifest_follows_krews_rules() {
+  local line manifest=$FILE_TMP/dist/slot.yaml
+  for line in 'apiVersion: krew\.googlecontainertools\.github\.com/v1alpha2' 'kind: Plugin' '  name: slot' \
+    '  version: v(0|[1-9][0-9]*)(\.(0|[1-9][0-9]*)){2}([-+].+)?' '  shortDescription: [^|>].*' \
+    ' +matchLabels: \{os: linux, arch: (amd64|arm64)\}' ' +uri: "https?://.+"' ' +sha256: "[a-f0-9]{64}"' ' +bin: .+'; do
+    grep -qxE "$line" "$manifest" || fail "no line matches /$line/ in: $(<"$manifest")"
+  done
+  assert_fails hack/package --url /srv/download "$TMP/dist"
+  assert_contains "$OUTPUT" https://
+}
+
+# The rules of krew's internal/download: only files and folders, no absolute name, and no ".." anywhere in one.
+test_krew_can_unpack_the_plugin() {
+  not grep '^[^-d]' <(tar -tvzf "$prefix-plugin.tar.gz")
+  not grep -E '^[/\]|\.\.' <(tar -tzf "$prefix-plugin.tar.gz")
+}
+
+# With no `files` in the manifest krew keeps the whole archive, and links to `bin` from a folder on the PATH.
+test_the_plugin_finds_its_libraries_through_krews_link() {
+  local library loaded manifest=$FILE_TMP/dist/slot.yaml
+  export KREW_ROOT=$TMP/krew
+  local store=$KREW_ROOT/store/slot/v$version
+  assert_lacks "$(<"$manifest")" files:
+  mkdir -p "$store" "$KREW_ROOT/bin"
+  tar -xzf "$prefix-plugin.tar.gz" -C "$store"
+  ln -s "$store/$(sed -n 's/^ *bin: //p' "$manifest")" "$KREW_ROOT/bin/kubectl-slot"
+  # Not ldd, which takes $ORIGIN from the link's folder.
+  loaded=$(LD_TRACE_LOADED_OBJECTS=1 "$KREW_ROOT/bin/kubectl-slot")
+  for library in "$store"/lib/slotwarden/*; do assert_contains "$loaded" "${library##*/} => $store/"; done
+  assert_contains "$("$KREW_ROOT/bin/kubectl-slot" --version)" "$version"
+  bash -c "$(grep 'ln -s' "$manifest")"
+  assert_contains "$("$KREW_ROOT/bin/kubectl_complete-slot" qu)" queue
+}
+
 test_the_image_has_the_three_programs_their_notices_and_no_shell() {
   local layer
   layer=$(tar -xOf "$prefix-image.tar" manifest.json | jq -r '.[0].Layers[0]')
