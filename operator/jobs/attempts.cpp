@@ -167,18 +167,10 @@ void Attempts::take(Attempt& attempt, Pod pod) {
   // It was found rather than placed, or an earlier try to create it has landed on another node.
   if (attempt.stage != Stage::kEnded && attempt.job != nullptr &&
       (attempt.id == 0 || attempt.order.node != pod.place())) {
-    const JobSpec& spec = attempt.job->spec();
     context_.negotiator.remove_running(attempt.id);
     by_id_.erase(attempt.id);
     attempt.order.node = pod.place();
-    attempt.id =
-        context_.negotiator.add_running({.submitter = {spec.group, attempt.ns, spec.user},
-                                         .node = pod.place(),
-                                         .granted = pod.requests,
-                                         .fixed_slot = pod.task->fixed_slot,
-                                         .started = pod.meta.created,
-                                         .max_runtime = spec.max_runtime,
-                                         .stopping = !pod.task->stop.empty() || pod.meta.deletion_requested});
+    attempt.id = context_.negotiator.add_running(negotiator::running_task_of(attempt.job->spec(), pod));
     by_id_[attempt.id] = attempt.key();
   }
   if (!pod.node.empty() && !std::exchange(attempt.bound, true) && attempt.job != nullptr) {

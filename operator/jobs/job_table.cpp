@@ -4,7 +4,7 @@
 
 #include "common/runtime/log.h"
 #include "operator/jobs/conditions.h"
-#include "operator/jobs/dependencies.h"
+#include "operator/negotiator/dependencies.h"
 
 namespace slotwarden::jobs {
 namespace {
@@ -139,9 +139,15 @@ void JobTable::check_dependents(const std::string& key) {
 }
 
 void JobTable::check(Job& job) {
-  const size_t completed = job.after_completed.size();
-  const auto before = std::exchange(job.dependency, check_dependencies(job, jobs_));
-  if (before == job.dependency && completed == job.after_completed.size()) return;
+  auto found = negotiator::check_dependencies(job.meta.name, [&](const std::string& name) {
+    const Job* other = find(job.meta.ns + "/" + name);
+    if (other == nullptr) return std::optional<negotiator::AfterFacts>();
+    return std::optional(
+        negotiator::AfterFacts{other->spec().after, other->after_completed, other->stored.phase});
+  });
+  if (found.waiting == job.dependency && found.completed == job.after_completed) return;
+  const auto before = std::exchange(job.dependency, std::move(found.waiting));
+  job.after_completed = std::move(found.completed);
   job.reword = job.reword || (before && !before->reason.empty());
   touch(job);
   // A cycle is news for every job on it.
@@ -227,12 +233,7 @@ void JobTable::publish_demand(Job& job) {
   job.queue_keys.clear();
   if (queues.empty()) return context_.negotiator.remove_demand(job.meta.key());
 
-  negotiator::Demand demand{.submitter = {spec.group, job.meta.ns, spec.user},
-                            .name = job.meta.name,
-                            .priority = spec.priority,
-                            .created = job.meta.created,
-                            .max_runtime = spec.max_runtime,
-                            .constraints = spec.pod.constraints};
+  negotiator::Demand demand = negotiator::demand_of(job.meta, spec);
   demand.may_start = may_start(job);
   if (job.brake) demand.avoid.assign(job.brake->avoid.begin(), job.brake->avoid.end());
   for (const Ledger::Queue& queue : queues) {

@@ -1,8 +1,8 @@
 #include "operator/negotiator/snapshot.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+
+#include "operator/negotiator/dependencies.h"
 
 namespace slotwarden::negotiator {
 namespace {
@@ -49,15 +49,12 @@ std::optional<Waiting> reason_to_set_aside(const SlotJob& job,
     return Waiting{
         .reason = "CannotStart", .message = job.spec.pod.problem, .remedy = "correct the template"};
   }
-  for (const std::string& name : job.spec.after) {
-    const SlotJob* earlier = look_up(jobs, job.meta.ns + "/" + name);
-    if (std::ranges::count(job.status.after_completed, name) > 0) continue;
-    if (earlier != nullptr && earlier->status.phase == JobPhase::kCompleted) continue;
-    return Waiting{.reason = "Dependency",
-                   .message = fmt::format("it runs after job {}, which {}", name,
-                                          earlier != nullptr ? "has not completed" : "does not exist")};
-  }
-  return std::nullopt;
+  const auto find = [&](const std::string& name) -> std::optional<AfterFacts> {
+    const SlotJob* other = look_up(jobs, job.meta.ns + "/" + name);
+    if (other == nullptr) return std::nullopt;
+    return AfterFacts{other->spec.after, other->status.after_completed, other->status.phase};
+  };
+  return check_dependencies(job.meta.name, find).waiting;
 }
 
 // Idle tasks by the memory that they ask for, the largest first: those have been tried already.
@@ -79,12 +76,12 @@ std::map<Bytes, IndexSet, std::greater<>> idle_by_size(const SlotJob& job, Index
 void add_job(Rehearsal& rehearsal, const SlotJob& job, const std::vector<const Pod*>& pods,
              const std::map<std::string, const SlotJob*>& jobs) {
   IndexSet idle = job.unfinished();
-  Demand demand = demand_of(job);
+  Demand demand = demand_of(job.meta, job.spec);
   for (const Pod* pod : pods) {
     // An outcome that the job's status does not have yet.
     if (!pod->ended() || pod->task->has_finalizer) idle.erase(pod->task->index);
     if (pod->ended()) continue;
-    rehearsal.running[rehearsal.negotiator.add_running(running_task_of(job, *pod))] = pod;
+    rehearsal.running[rehearsal.negotiator.add_running(running_task_of(job.spec, *pod))] = pod;
     if (demand.may_start > 0) --*demand.may_start;
   }
   const bool is_over = job.status.phase == JobPhase::kCompleted || job.status.phase == JobPhase::kFailed;

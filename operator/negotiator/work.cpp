@@ -4,27 +4,23 @@
 
 namespace slotwarden::negotiator {
 
-static Submitter submitter_of(const SlotJob& job) {
-  return {job.spec.group, job.meta.ns, job.spec.user};
+Demand demand_of(const ObjectMeta& job, const JobSpec& spec) {
+  return {.submitter = {spec.group, job.ns, spec.user},
+          .name = job.name,
+          .priority = spec.priority,
+          .created = job.created,
+          .may_start = spec.max_running,
+          .max_runtime = spec.max_runtime,
+          .constraints = spec.pod.constraints};
 }
 
-Demand demand_of(const SlotJob& job) {
-  return {.submitter = submitter_of(job),
-          .name = job.meta.name,
-          .priority = job.spec.priority,
-          .created = job.meta.created,
-          .may_start = job.spec.max_running,
-          .max_runtime = job.spec.max_runtime,
-          .constraints = job.spec.pod.constraints};
-}
-
-RunningTask running_task_of(const SlotJob& job, const Pod& pod) {
-  return {.submitter = submitter_of(job),
+RunningTask running_task_of(const JobSpec& spec, const Pod& pod) {
+  return {.submitter = {spec.group, pod.meta.ns, spec.user},
           .node = pod.place(),
           .granted = pod.requests,
           .fixed_slot = pod.task ? pod.task->fixed_slot : "",
           .started = pod.meta.created,
-          .max_runtime = job.spec.max_runtime,
+          .max_runtime = spec.max_runtime,
           .stopping = pod.meta.deletion_requested || (pod.task && !pod.task->stop.empty())};
 }
 

@@ -45,7 +45,7 @@ struct Demand {
 };
 
 // A job's Demand, with no batches yet and nothing running against its maxRunning.
-Demand demand_of(const SlotJob& job);
+Demand demand_of(const ObjectMeta& job, const JobSpec& spec);
 
 // Names a running task. It is never 0 and never used twice.
 using TaskId = uint64_t;
@@ -60,8 +60,8 @@ struct RunningTask {
   bool stopping = false;                // It has been told to end, so its room is as good as free.
 };
 
-// The task that a pod of `job` runs.
-RunningTask running_task_of(const SlotJob& job, const Pod& pod);
+// The task that a pod of a job with this `spec` runs.
+RunningTask running_task_of(const JobSpec& spec, const Pod& pod);
 
 // A task that the caller must now start.
 struct Placement {
