@@ -12,7 +12,7 @@ Command hold_command() {
     SlotJob job = session.job(*name);
     if (job.status.finished) throw Error("{} has already finished", job.meta.name);
     nlohmann::json patch = {{"metadata", {{"uid", job.meta.uid}}}, {"spec", {{"hold", true}}}};
-    session.client().must(kube::merge_patch(session.job_target(*name), kube::encode(patch)));
+    session.client().must(kube::merge_patch(session.job_target(*name), serialize(patch)));
     say(fmt::format("slotjob/{} {}", job.meta.name, job.spec.hold ? "was already held" : "held"));
     return kSuccess;
   };

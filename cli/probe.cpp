@@ -54,8 +54,7 @@ class ProbeJob {
     nlohmann::json job = {
         {"apiVersion", SlotJob::kApiVersion}, {"kind", SlotJob::kKind}, {"spec", std::move(spec)}};
     job["metadata"]["generateName"] = "doctor-";
-    job_ =
-        session.client().must(kube::create({kube::kSlotJobs, session.ns()}, kube::encode(job))).as<SlotJob>();
+    job_ = session.client().must(kube::create({kube::kSlotJobs, session.ns()}, serialize(job))).as<SlotJob>();
   }
   ProbeJob(const ProbeJob&) = delete;
   ProbeJob& operator=(const ProbeJob&) = delete;

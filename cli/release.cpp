@@ -5,6 +5,7 @@
 #include "cli/flags.h"
 #include "cli/output.h"
 #include "cli/session.h"
+#include "common/api/fields.h"
 #include "common/base/text.h"
 
 namespace slotwarden::cli {
@@ -44,7 +45,7 @@ Exit release_job(Session& session, const ReleaseOptions& options) {
       {"metadata", {{"uid", job.meta.uid}, {"annotations", {{names::kReleaseAnnotation, mark}}}}},
       {"spec", std::move(spec)}};
   auto changed = session.client()
-                     .must(kube::merge_patch(session.job_target(options.job), kube::encode(patch)))
+                     .must(kube::merge_patch(session.job_target(options.job), serialize(patch)))
                      .as<SlotJob>();
 
   std::string tasks = job.status.held > 0 ? ": " + counted(job.status.held, "task") : "";

@@ -64,7 +64,7 @@ nlohmann::json job_spec(const RunOptions& options, const std::vector<std::string
 }
 
 nlohmann::json submit(Session& session, const nlohmann::json& manifest, bool dry_run) {
-  kube::Request request = kube::create({kube::kSlotJobs, session.ns()}, kube::encode(manifest));
+  kube::Request request = kube::create({kube::kSlotJobs, session.ns()}, serialize(manifest));
   request.max_attempts = 1;  // a second try could not tell our job from another of its name
   if (dry_run) request.query.emplace_back("dryRun", "All");
   kube::Response response = session.client().send(std::move(request));

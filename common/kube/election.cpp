@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "common/api/fields.h"
 #include "common/api/time.h"
 #include "common/runtime/log.h"
 
@@ -99,7 +100,7 @@ class Election::Impl {
     spec["renewTime"] = lease_time();
     // Counted from before the request, since nobody can have seen the change sooner.
     auto until = runtime::Clock::now() + duration_ * 2 / 3;
-    send(lease_.is_null() ? create(target(), encode(lease)) : update(target(), encode(lease)),
+    send(lease_.is_null() ? create(target(), serialize(lease)) : update(target(), serialize(lease)),
          [this, until](const Response& response) { on_claimed(response, until); });
   }
 
@@ -144,7 +145,7 @@ class Election::Impl {
       nlohmann::json lease = parse_lean(current.body);
       if (!current.ok() || holder_of(lease) != options_.identity) return finish_resigning();
       lease["spec"]["holderIdentity"] = "";
-      send(update(target(), encode(lease)), [this](const Response& written) {
+      send(update(target(), serialize(lease)), [this](const Response& written) {
         written.conflict() && resigned_ ? release() : finish_resigning();
       });
     });

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "common/api/fields.h"
 #include "common/api/time.h"
 #include "common/base/text.h"
 #include "common/runtime/log.h"
@@ -60,7 +61,7 @@ bool EventRecorder::record(const EventSubject& subject, EventType type, std::str
                           {"firstTimestamp", time},
                           {"lastTimestamp", time},
                           {"count", 1}};
-  Request request = create({kEvents, subject.ns.empty() ? "default" : subject.ns}, encode(event));
+  Request request = create({kEvents, subject.ns.empty() ? "default" : subject.ns}, serialize(event));
   request.max_attempts = 2;
   client_.send(std::move(request), [](const Response& response) {
     if (response.ok() || response.already_exists() || response.withheld) return;

@@ -6,6 +6,7 @@
 #include <csignal>
 #include <nlohmann/json.hpp>
 
+#include "common/api/fields.h"
 #include "common/base/error.h"
 #include "common/base/fd.h"
 #include "common/base/files.h"
@@ -35,7 +36,7 @@ std::vector<std::string> plugin_environment(const Config& config, bool interacti
     lines.push_back(prefix + value);
   };
   for (const auto& [name, value] : config.exec->env) set(name, value);
-  set("KUBERNETES_EXEC_INFO", encode(info));
+  set("KUBERNETES_EXEC_INFO", serialize(info));
   return lines;
 }
 

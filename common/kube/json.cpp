@@ -122,8 +122,4 @@ const std::string& text_member(const Json& json, std::string_view key) {
   return value.is_string() ? value.get_ref<const std::string&>() : kAbsent;
 }
 
-std::string encode(const Json& json) {
-  return serialize(json);
-}
-
 }  // namespace slotwarden::kube

@@ -44,7 +44,4 @@ const nlohmann::json& member(const nlohmann::json& json, std::string_view key);
 // The same for a string, or "".
 const std::string& text_member(const nlohmann::json& json, std::string_view key);
 
-// Compact JSON for a request's body. Unlike dump(), it replaces invalid UTF-8 instead of throwing.
-std::string encode(const nlohmann::json& json);
-
 }  // namespace slotwarden::kube

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "common/api/fields.h"
 #include "common/base/error.h"
 #include "common/base/text.h"
 #include "common/http/client.h"
@@ -82,7 +83,7 @@ Request remove(Target object, const DeleteOptions& options) {
   nlohmann::json body = {{"propagationPolicy", options.propagation}};
   if (!options.uid.empty()) body["preconditions"]["uid"] = options.uid;
   if (options.grace) body["gracePeriodSeconds"] = options.grace->count();
-  return {Verb::kDelete, std::move(object), encode(body)};
+  return {Verb::kDelete, std::move(object), serialize(body)};
 }
 
 std::string request_path(const Request& request) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "common/api/fields.h"
 #include "common/runtime/log.h"
 #include "shim/agent/cadence.h"
 
@@ -41,11 +42,10 @@ void Publisher::publish(const ObjectMeta& node, ReportStatus status) {
 
 void Publisher::send_status() {
   const nlohmann::json patch{{"status", status_}};
-  client_.send(
-      sent_once(kube::merge_patch({kube::kNodeReports, "", node_.name, "status"}, kube::encode(patch))),
-      inbox_.guard([this](const kube::Response& response) {
-        response.not_found() && !tried_to_create_ ? create_report() : finish(response);
-      }));
+  client_.send(sent_once(kube::merge_patch({kube::kNodeReports, "", node_.name, "status"}, serialize(patch))),
+               inbox_.guard([this](const kube::Response& response) {
+                 response.not_found() && !tried_to_create_ ? create_report() : finish(response);
+               }));
 }
 
 void Publisher::create_report() {
@@ -56,7 +56,7 @@ void Publisher::create_report() {
       {"apiVersion", NodeReport::kApiVersion},
       {"kind", NodeReport::kKind},
       {"metadata", {{"name", node_.name}, {"ownerReferences", nlohmann::json::array({owner})}}}};
-  client_.send(sent_once(kube::create({kube::kNodeReports}, kube::encode(report))),
+  client_.send(sent_once(kube::create({kube::kNodeReports}, serialize(report))),
                inbox_.guard([this](const kube::Response& response) {
                  response.ok() || response.already_exists() ? send_status() : finish(response);
                }));

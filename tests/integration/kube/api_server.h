@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
+#include "common/api/fields.h"
 #include "common/kube/blocking.h"
 
 namespace slotwarden::kube {
@@ -14,7 +15,7 @@ using namespace std::chrono_literals;
 // A client of the real API server in $KUBECONFIG, and a namespace of the test's own.
 class ApiServer : public testing::Test {
  protected:
-  ApiServer() { client_.must(create({kNamespaces}, encode({{"metadata", {{"name", ns_}}}}))); }
+  ApiServer() { client_.must(create({kNamespaces}, serialize({{"metadata", {{"name", ns_}}}}))); }
 
   [[nodiscard]] bool await(const std::function<bool()>& done) { return client_.loop().run_until(done, 60s); }
   nlohmann::json fetch(Target object) { return parse_lean(client_.must(get(std::move(object))).body); }

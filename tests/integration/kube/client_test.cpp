@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "common/api/fields.h"
 #include "common/api/meta.h"
 #include "common/base/files.h"
 #include "common/kube/cache.h"
@@ -20,10 +21,10 @@ void from_json(const nlohmann::json& json, ConfigMap& map) {
 }
 
 std::string config_map(const std::string& name, const std::string& value, const std::string& colour = "red") {
-  return encode({{"apiVersion", "v1"},
-                 {"kind", "ConfigMap"},
-                 {"metadata", {{"name", name}, {"labels", {{"colour", colour}}}}},
-                 {"data", {{"key", value}}}});
+  return serialize({{"apiVersion", "v1"},
+                    {"kind", "ConfigMap"},
+                    {"metadata", {{"name", name}, {"labels", {{"colour", colour}}}}},
+                    {"data", {{"key", value}}}});
 }
 
 TEST_F(ApiServer, TakesEveryKindOfWrite) {
@@ -31,7 +32,7 @@ TEST_F(ApiServer, TakesEveryKindOfWrite) {
   auto value_after = [&](Request request) { return client_.must(std::move(request)).as<ConfigMap>().value; };
   EXPECT_EQ(value_after(create({kConfigMaps, ns_}, config_map("one", "é"))), "é");
   EXPECT_TRUE(client_.send(create({kConfigMaps, ns_}, config_map("one", ""))).already_exists());
-  std::string stale = encode(fetch(object));
+  std::string stale = serialize(fetch(object));
   EXPECT_EQ(value_after(update(object, config_map("one", "put"))), "put");
   EXPECT_TRUE(client_.send(update(object, stale)).conflict());
   EXPECT_EQ(value_after(merge_patch(object, R"({"data":{"key":"merge"}})")), "merge");

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "common/api/fields.h"
 #include "common/base/files.h"
 #include "tests/unit/kube/fixture.h"
 
@@ -76,7 +77,7 @@ TEST(ExecPlugin, CanGiveACertificateAndSeesTheClusterButNotOurTlsSetting) {
   auto [certificate, key] = loopback::make_identity("carol");
   ExecPlugin plugin = plugin_running(R"(env >"$SEEN"; credential "$STATUS")");
   plugin.env = {{"SEEN", folder / "seen"},
-                {"STATUS", encode({{"clientCertificateData", certificate}, {"clientKeyData", key}})}};
+                {"STATUS", serialize({{"clientCertificateData", certificate}, {"clientKeyData", key}})}};
   plugin.provide_cluster_info = true;
   BlockingClient({.server = server.url(), .ca = server.authority(), .exec = plugin}).must(get_pod());
   EXPECT_EQ(server.requests().at(0).client_name, "CN=carol");
