@@ -97,11 +97,18 @@ struct Configuration::Loaded {
     return *last;
   }
 
+  // k3s renders the first of these that exists, whatever version that declares. A new one must not hide it.
+  std::string template_path() const {
+    const std::string newer = folder_of(containerd.config) + "/config-v3.toml.tmpl";
+    const std::string older = folder_of(containerd.config) + "/config.toml.tmpl";
+    if (merges && host.status(newer)) return newer;
+    return host.status(older) || version < 3 ? older : newer;
+  }
+
   // Where an edit of `file` lasts, and how that file starts if we must create it.
   std::pair<std::string, std::string> source_of(const ConfigFile& file) const {
     if (containerd.generated && &file == &files.front()) {
-      return {folder_of(file.path) + (version >= 3 ? "/config-v3.toml.tmpl" : "/config.toml.tmpl"),
-              fmt::format("{}{{{{ template \"base\" . }}}}\n", kCreated)};
+      return {template_path(), fmt::format("{}{{{{ template \"base\" . }}}}\n", kCreated)};
     }
     return {file.path, fmt::format("{}version = {}\n", kCreated, version)};
   }
@@ -142,6 +149,11 @@ struct Configuration::Loaded {
 
   // `config dump` reads files but does not validate them as a start does.
   void require_startable() const {
+    for (const ConfigFile& file : files) {
+      if (file.text || &file == &files.front()) continue;
+      throw Error("{} imports {}, which is missing, so containerd's next start would fail", containerd.config,
+                  file.path);
+    }
     if (!default_handler().is_object()) {
       throw Error("{} lacks its default runtime \"{}\", so containerd's next start would fail",
                   containerd.config, default_name);

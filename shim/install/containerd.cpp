@@ -41,17 +41,14 @@ std::string process_link(pid_t pid, std::string_view name) {
 
 }  // namespace
 
-std::string config_path(const std::vector<std::string>& arguments, const std::string& program,
+std::string config_path(const std::vector<std::string>& arguments, const std::string& root,
                         const std::string& cwd) {
   for (const char* flag : {"config", "c"}) {
     if (const auto path = flag_value(arguments, flag))
       return (std::filesystem::path(cwd) / *path).lexically_normal();
   }
-  // k3s blanks its containerd's arguments, and runs it from DATA_DIR/data/HASH/bin.
-  const std::string data = folder_of(folder_of(folder_of(program)));
-  if (data.ends_with("/data") && (program.ends_with("/k3s") || data.ends_with("/k3s/data"))) {
-    return folder_of(data) + std::string(kRancherConfig);
-  }
+  // k3s blanks its containerd's arguments.
+  if (root.ends_with("/agent/containerd")) return folder_of(folder_of(root)) + std::string(kRancherConfig);
   return "/etc/containerd/config.toml";
 }
 
@@ -71,7 +68,7 @@ Containerd find_containerd(const Host& host, const std::string& socket) {
   if (!found.cri.serving) {
     throw Failure(kRuntimeDown, "containerd does not answer CRI v1 on {}; see its log", found.socket);
   }
-  found.config = config_path(found.process.arguments, found.program, process_link(found.process.pid, "cwd"));
+  found.config = config_path(found.process.arguments, found.cri.root, process_link(found.process.pid, "cwd"));
   found.generated = found.config.ends_with(kRancherConfig);
   return found;
 }

@@ -23,8 +23,8 @@ struct Containerd {
 // Throws Failure: UnknownRuntime or RuntimeDown.
 Containerd find_containerd(const Host& host, const std::string& socket);
 
-// The configuration file of a containerd that runs `program` in the folder `cwd`.
-std::string config_path(const std::vector<std::string>& arguments, const std::string& program,
+// The configuration file of a containerd that keeps its data in `root` and runs in the folder `cwd`.
+std::string config_path(const std::vector<std::string>& arguments, const std::string& root,
                         const std::string& cwd);
 
 }  // namespace slotwarden::install

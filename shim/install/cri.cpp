@@ -165,6 +165,7 @@ CriState ask_cri(const Host& host, const std::string& socket) {
   const auto config = nlohmann::json::parse(config_in_status(body), nullptr, false);
   const nlohmann::json& handlers = member(config, {"containerd", "runtimes"});
   state.serving = handlers.is_object();
+  if (state.serving) state.root = config.value("containerdRootDir", "");
   if (handlers.contains(kHandler)) state.base_spec = handlers[kHandler].value("baseRuntimeSpec", "");
   for (const std::string pattern : member(handlers, {kHandler, "PodAnnotations"})) {
     state.passes_annotations |= ::fnmatch(pattern.c_str(), "slotwarden.dev/any", FNM_PATHNAME) == 0;

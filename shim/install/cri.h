@@ -15,6 +15,7 @@ namespace slotwarden::install {
 struct CriState {
   std::optional<pid_t> listener;
   bool serving = false;  // CRI answers. containerd keeps running when its CRI plugin fails to load.
+  std::string root;      // containerd's folder of persistent data.
   // Set if the handler "slotwarden" is loaded: its base_runtime_spec.
   std::optional<std::string> base_spec;
   bool passes_annotations = false;  // The handler lets a pod's slotwarden.dev annotations reach the hook.

@@ -56,13 +56,18 @@ bool Restarter::choose_unit(const Containerd& containerd) {
     if (systemctl_.empty() && host_.status(path)) systemctl_ = path;
   }
   const Process& process = containerd.process;
-  const pid_t main = containerd.generated ? process.parent : process.pid;
-  const auto unit = service_of(main);
+  std::vector<pid_t> mains{containerd.generated ? process.parent : process.pid};
+  // With --log, k3s runs its server in a child.
+  if (const auto server = containerd.generated ? find_process(process.parent) : std::nullopt)
+    mains.push_back(server->parent);
+  const auto unit = service_of(mains.front());
   if (systemctl_.empty() || !unit) return false;
   const auto property = [&](const char* name) {
     return host_.run(systemctl_, {"systemctl", "show", "--property", name, "--", *unit});
   };
-  if (property("MainPID") != fmt::format("MainPID={}\n", main)) return false;
+  const std::string main = property("MainPID");
+  if (std::ranges::none_of(mains, [&](pid_t pid) { return main == fmt::format("MainPID={}\n", pid); }))
+    return false;
   unit_ = *unit;
   const std::string mode = property("KillMode");
   if (mode != "KillMode=process\n" && mode != "KillMode=none\n") {

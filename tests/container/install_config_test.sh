@@ -75,10 +75,11 @@ test_the_default_handlers_own_base_spec_is_the_starting_point() {
   assert_json "$(<"$DIR/base-spec.json")" "[.hooks.poststop[].path] == [\"/bin/true\", \"$DIR/bin/slotwarden-hook\"]"
 }
 
-# k3s and RKE2 write config.toml from a template at each start. So does this script, in their place.
+# k3s and RKE2 write config.toml from a template at each start, and k3s shows no --config. This script stands in for them.
 test_a_generated_configuration_is_changed_through_its_template() {
-  local folder=$ETC/rancher/agent/etc/containerd
-  mkdir -p "$folder"
+  local folder=$ETC/rancher/agent/etc/containerd root=$ETC/rancher/agent/containerd
+  mkdir -p "$folder" "$root"
+  ln -sf "$folder/config.toml" "$CONFIG"
   site_config | tee "$TMP/base" >"$folder/config.toml"
   cat >"$TMP/start" <<EOT
 cd $folder
@@ -87,7 +88,8 @@ if [[ -e config.toml.tmpl ]]; then
 else
   cat $TMP/base
 fi >config.toml
-exec containerd -c $folder/config.toml
+mountpoint -q $root || mount -t tmpfs tmpfs $root
+exec containerd --root $root
 EOT
   start_node
   installer install

@@ -85,6 +85,22 @@ TEST_F(SampleNode, K3sWithContainerd2GetsAVersion3TemplateOrKeepsTheSitesOwn) {
   EXPECT_THAT(add_handler().at(0).after.value(), StartsWith("{{ the site's }}\n# BEGIN"));
 }
 
+TEST_F(SampleNode, K3sHasTheTemplateThatItRendersEditedWhateverVersionThatDeclares) {
+  containerd.generated = true;
+  host.write(containerd.config, sample(3));
+  host.write(folder + "/config.toml.tmpl", sample(3));
+  EXPECT_EQ(add_handler().at(0).path, folder + "/config.toml.tmpl");
+  host.write(folder + "/config-v3.toml.tmpl", sample(3));
+  EXPECT_EQ(add_handler().at(0).path, folder + "/config-v3.toml.tmpl");
+}
+
+TEST_F(SampleNode, AMissingImportIsRefusedAndAPatternThatMatchesNothingIsNot) {
+  host.write(containerd.config, "imports = ['none/*.toml']\n" + sample(3));
+  EXPECT_EQ(add_handler().size(), 1U);
+  host.write(containerd.config, "imports = ['gone.toml']\n" + sample(3));
+  EXPECT_THAT([&] { add_handler(); }, ThrowsMessage<Error>(HasSubstr("gone.toml, which is missing")));
+}
+
 TEST_F(SampleNode, LinksStayWithinTheNodesRoot) {
   std::filesystem::create_directory_symlink("/real/../../real", folder + "/etc");
   std::filesystem::create_symlink("loop", folder + "/loop");
@@ -96,12 +112,12 @@ TEST_F(SampleNode, LinksStayWithinTheNodesRoot) {
   EXPECT_THROW(node.read("/loop"), Error);
 }
 
-TEST(ConfigPath, ComesFromTheArgumentsOrFromWhereK3sKeepsItsPrograms) {
-  const std::string usual = "/usr/bin/containerd";
+TEST(ConfigPath, ComesFromTheArgumentsOrFromWhereK3sKeepsItsData) {
+  const std::string usual = "/var/lib/containerd";
   EXPECT_EQ(config_path({"containerd"}, usual, "/"), "/etc/containerd/config.toml");
   EXPECT_EQ(config_path({"containerd", "--config=/a b.toml"}, usual, "/"), "/a b.toml");
   EXPECT_EQ(config_path({"containerd", "-l", "debug", "-c", "../c.toml"}, usual, "/srv/x"), "/srv/c.toml");
-  EXPECT_EQ(config_path({"containerd "}, "/mnt/rancher/data/0a1b/bin/k3s", "/"),
+  EXPECT_EQ(config_path({"containerd "}, "/mnt/rancher/agent/containerd", "/"),
             "/mnt/rancher/agent/etc/containerd/config.toml");
 }
 
