@@ -16,7 +16,7 @@ function(slotwarden_install_notices component program)
             COMPONENT ${component} OPTIONAL)
   endforeach()
 endfunction()
-slotwarden_install_notices(hook slotwarden-hook libc6 libfmt-dev libseccomp-dev nlohmann-json3-dev)
+slotwarden_install_notices(hook slotwarden-hook libc6 libfmt-dev nlohmann-json3-dev)
 slotwarden_install_notices(plugin kubectl-slot libboost1.74-dev libcli11-dev libfmt-dev nlohmann-json3-dev)
 
 install(CODE "set(bundled_program \"$<TARGET_FILE:kubectl-slot>\")" COMPONENT plugin)

@@ -1,4 +1,5 @@
 #include <getopt.h>
+#include <malloc.h>
 #include <unistd.h>
 
 #include <array>
@@ -79,5 +80,7 @@ int run(int argc, char** argv) {
 
 // _exit, because the handlers that run at exit, such as a sanitizer's, need calls that the sandbox denies.
 int main(int argc, char** argv) {
+  ::mallopt(M_TRIM_THRESHOLD,
+            1 << 20);  // Or each listing of a folder would grow the heap and shrink it again.
   ::_exit(slotwarden::hook::run(argc, argv));
 }

@@ -72,7 +72,7 @@ test_the_image_has_the_three_programs_their_notices_and_no_shell() {
   tar -xOf "$prefix-image.tar" "$layer" | tar -xz -C "$TMP/image"
   prints 'slotwarden-agent slotwarden-hook slotwarden-operator' xargs < <(ls "$TMP/image/usr/bin")
   chroot --userspec 65532 "$TMP/image" /usr/bin/slotwarden-operator --help
-  test -s "$TMP/image/usr/share/doc/libseccomp-dev/copyright" -a -s "$TMP/image/usr/share/doc/libssl3/copyright"
+  test -s "$TMP/image/usr/share/doc/libfmt-dev/copyright" -a -s "$TMP/image/usr/share/doc/libssl3/copyright"
 }
 
 test_the_packages_run_a_job() {
