@@ -4,9 +4,6 @@
 # shellcheck source=tests/support/slots/table.sh
 source "$ROOT/tests/support/slots/table.sh"
 
-# An emulated start takes a second. For the full count: hack/guest ... run env QUICK_DEATHS=100 tests/harness/run FILE
-QUICK_DEATHS=${QUICK_DEATHS:-10}
-
 # push_to_swap NAME: asks the kernel to take back more than the container has. Prints the bytes then in swap.
 push_to_swap() {
   eventually grep -Eq '^anon [0-9]{8,}' "$(cgroup_file "$1" memory/ memory.stat)"
@@ -15,6 +12,7 @@ push_to_swap() {
 }
 
 test_a_task_uses_no_swap_unless_the_policy_allows_it() {
+  assert_contains "$(slotwarden-hook --state-dir "$STATE_DIR" selftest)" "cgroup v2"
   SHAPE=bundle start forbidden "$(hold_memory 16)"
   assert_eq "$(push_to_swap forbidden)" 0 "bytes in swap"
   policy '{"swap": true}'

@@ -38,7 +38,7 @@ test_shm_filled_through_mmap_is_named() { assert_shm_is_blamed "$SHM_BY_MMAP"; }
 test_a_death_in_the_first_milliseconds_is_judged_rightly_every_time() {
   local round
   prepare task "$DIES_AT_ONCE"
-  for ((round = 0; round < ${QUICK_DEATHS:-100}; round++)); do
+  for ((round = 0; round < 100; round++)); do
     launch task
     finish task
     assert_contains "$VERDICT" '"reason":"MemoryLimitExceeded"'
