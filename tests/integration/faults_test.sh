@@ -35,6 +35,53 @@ test_sigterm_is_a_clean_stop_that_frees_the_lease() {
   eventually prints second lease_holder
 }
 
+# refuse RESOURCE OPERATION: an admission policy denies it in this namespace. The server takes a moment to notice.
+refuse() {
+  apply_owned <<EOT
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: $NAMESPACE}
+spec:
+  matchConstraints:
+    namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: $NAMESPACE}}
+    resourceRules: [{apiGroups: ["*"], apiVersions: ["*"], resources: [$1], operations: [$2]}]
+  validations: [{expression: "false", message: refused by the site}]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: $NAMESPACE}
+spec: {policyName: $NAMESPACE, validationActions: [Deny]}
+EOT
+}
+
+test_outcomes_wait_in_their_pods_while_the_status_is_refused() {
+  prepare_api
+  start_nodes
+  play mute '{run: "10ms"}' '{count: 3}'
+  refuse slotjobs/status UPDATE
+  eventually not kubectl patch slotjob mute --subresource status --type merge -p '{"status": {}}' --dry-run=server
+  start_operator
+  eventually eval 'kubectl get events | grep "StatusNotStored.*refused by the site"'
+  eventually prints 3 count_events succeed
+  kubectl delete pods --all --wait=false
+  assert_json "$(job_pods mute)" 'length == 3'
+  kubectl delete validatingadmissionpolicybinding "$NAMESPACE"
+  await_job mute '.status | .phase == "Completed" and .succeeded == 3'
+  assert_eq "$(count_events start)" 3
+}
+
+test_a_refused_deletion_is_sent_again() {
+  prepare_api
+  play brief '{run: "10ms"}' '{ttlSecondsAfterFinished: 0}'
+  refuse slotjobs DELETE
+  eventually not kubectl delete slotjob brief --dry-run=server
+  start_nodes
+  start_operator
+  eventually grep -q 'a write failed.*refused by the site' "$TMP/operator.log"
+  kubectl delete validatingadmissionpolicybinding "$NAMESPACE"
+  eventually not kubectl get slotjob brief
+}
+
 test_every_task_is_recorded_once_through_every_kind_of_fault() {
   run_faults 1 400 19
   assert_eq "$(audit_faults 400)" 400 "the number of tasks recorded rightly"
