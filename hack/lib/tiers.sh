@@ -60,10 +60,12 @@ tier_sanitize() {
   rm -rf "$reports"
   export {A,UB}SAN_OPTIONS="log_path='$reports/report':print_stacktrace=1"
   export TSAN_OPTIONS="log_path='$reports/report':suppressions='$ROOT/tests/tsan.supp'"
+  export LSAN_OPTIONS="suppressions='$ROOT/tests/lsan.supp':print_suppressions=0"
   use_instrumented_build asan address,undefined
   mkdir "$reports"
   build "$BUILD"
-  tier_unit " (ASan, UBSan)"
+  # The suppression needs whole stacks, and system libraries have no frame pointers.
+  ASAN_OPTIONS+=:fast_unwind_on_malloc=0 tier_unit " (ASan, UBSan)"
   tier_integration " (ASan, UBSan)"
   use_instrumented_build tsan thread
   build "$BUILD"
