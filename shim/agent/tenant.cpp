@@ -65,6 +65,7 @@ void Tenant::inspect() {
     premises_.changed();
     return;
   }
+  if (!premises_.store.is_kept(record_.id)) watcher_->sample();
   watcher_->repair();
   watcher_->confine_pod();
 }

@@ -67,4 +67,10 @@ Write memory_write(Version version, Bytes limit) {
   return writes_for(version, {.memory = limit}).front();
 }
 
+std::vector<Write> cap_writes(Version version, MilliCpu cap) {
+  std::vector<Write> writes = writes_for(version, {.cpu_cap = cap});
+  std::erase_if(writes, [](const Write& write) { return write.controller != Controller::kCpu; });
+  return writes;
+}
+
 }  // namespace slotwarden::cgroup

@@ -122,7 +122,10 @@ class Cgroup {
   virtual std::optional<int64_t> oom_kills() const = 0;
   // Times that a limit here or beneath called the OOM killer. Only v2 keeps this; see LimitAlarm.
   virtual std::optional<int64_t> limit_ooms() const = 0;
+  // On v1, and on v2 before Linux 6.11, also those that an ancestor's limit refused.
   virtual std::optional<int64_t> refused_forks() const = 0;
+  // Processes and threads. Nothing before Linux 6.1.
+  virtual std::optional<int64_t> most_processes() const = 0;
 
   // Null if the cgroup is gone. The alarm may outlive this object.
   virtual std::unique_ptr<LimitAlarm> limit_alarm() const = 0;
@@ -150,5 +153,7 @@ std::unique_ptr<Cgroup> open(const Hierarchy& hierarchy, const Location& locatio
 std::vector<Write> writes_for(Version version, const Limits& limits);
 // The one among them that sets the memory limit.
 Write memory_write(Version version, Bytes limit);
+// Those that cap its CPU time.
+std::vector<Write> cap_writes(Version version, MilliCpu cap);
 
 }  // namespace slotwarden::cgroup

@@ -117,6 +117,10 @@ std::optional<int64_t> CommonCgroup::refused_forks() const {
   return directory(Controller::kPids).field("pids.events", "max");
 }
 
+std::optional<int64_t> CommonCgroup::most_processes() const {
+  return directory(Controller::kPids).number("pids.peak");
+}
+
 Fd CommonCgroup::fork_alarm() const {
   Fd events = directory(Controller::kPids).open("pids.events");
   // A control file counts as changed until it has been read once.

@@ -72,8 +72,7 @@ class Start {
     if (!config_.runtime.in_pod) return;
     record_.pod_cgroup = cgroup::pod_of(record_.cgroup, record_.pod.uid);
     if (record_.pod_cgroup) pod_ = cgroup::open(hierarchy_, *record_.pod_cgroup);
-    if (!pod_) return;
-    if (const auto ooms = pod_->limit_ooms()) record_.pod_baseline = {*ooms, pod_->oom_kills().value_or(0)};
+    if (pod_) record_.pod_baseline = slot::counters_of(*pod_);
   }
 
   void decide() {
@@ -102,15 +101,15 @@ class Start {
                             .started_at = record_.started_at};
     record_.claim = claim.key;
     record_.ends_claim = !shared || config_.task_container == config_.container;
-    // Only a slot that was asked for by size was matched against free memory, and can be requeued.
-    if (!config_.request.memory) {
-      store_.add(claim);
-      return std::nullopt;
-    }
     // For a pod the node is what the agent reports, so that the two cannot disagree for long.
     const std::string enclosing = config_.runtime.in_pod ? "/" : cgroup::parent_of(record_.cgroup.memory);
-    return slot::admit(store_, {.hierarchy = hierarchy_, .enclosing = enclosing}, policy_.memory_reserve,
-                       claim);
+    auto shortage =
+        slot::admit(store_, {.hierarchy = hierarchy_, .enclosing = enclosing}, policy_.memory_reserve, claim);
+    if (!shortage || config_.request.memory) return shortage;
+    // A mere limit may be far above what the node has, as Kubernetes allows. To promise it would close the
+    // node.
+    record_.claim.clear();
+    return std::nullopt;
   }
 
   void enforce() {

@@ -42,6 +42,18 @@ bool try_rlimit(pid_t pid, Resource resource, uint64_t value) {
   return ::prlimit(pid, resource, &both, nullptr) == 0;
 }
 
+// Go raises runc's soft nofile as it starts, and newer versions put both limits back just before the task
+// runs. The kernel refuses that, and so keeps ours, only if our hard limit is the lower. A child of runc,
+// such as this hook, has been given the values from before.
+uint64_t lasting_nofile(pid_t pid, uint64_t wanted) {
+  rlimit original{};
+  rlimit raised{};
+  if (::prlimit(0, RLIMIT_NOFILE, nullptr, &original) != 0 ||
+      ::prlimit(pid, RLIMIT_NOFILE, nullptr, &raised) != 0)
+    throw system_error("read the rlimit", "nofile");
+  return raised.rlim_cur > original.rlim_cur ? std::min<uint64_t>(wanted, original.rlim_max - 1) : wanted;
+}
+
 void set_rlimit(pid_t pid, const std::string& name, uint64_t value) {
   const auto* known = std::ranges::find(kResources, name, &NamedResource::name);
   if (known == kResources.end()) throw Error("the policy names the unknown rlimit \"{}\"", printable(name));
@@ -58,7 +70,8 @@ void set_rlimit(pid_t pid, const std::string& name, uint64_t value) {
 
 void limit_process(pid_t pid, const slot::Settings& settings) {
   static_assert(slot::kUnlimited == RLIM_INFINITY);
-  for (const auto& [name, value] : settings.rlimits) set_rlimit(pid, name, value);
+  for (const auto& [name, value] : settings.rlimits)
+    set_rlimit(pid, name, name == "nofile" ? lasting_nofile(pid, value) : value);
 
   const std::string path = fmt::format("/proc/{}/oom_score_adj", pid);
   const Fd file(::open(path.c_str(), O_WRONLY | O_CLOEXEC));

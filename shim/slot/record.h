@@ -63,7 +63,8 @@ struct Record {
 };
 
 // Memory promised to one slot. A pod with the memory annotation has one claim for all its containers, from
-// the start of the first to the end of the task. Any other container with a memory limit has its own.
+// the start of the first to the end of the task. Any other container has its own, if it has a memory limit
+// and that much is free.
 struct Claim {
   std::string key;  // the pod's uid or the container's id
   Bytes limit;

@@ -54,6 +54,7 @@ std::unique_ptr<Watcher> Watcher::open(const Store& store, const cgroup::Hierarc
 Watcher::Watcher(const Store& store, Record record)
     : store_(store),
       record_(std::move(record)),
+      pod_baseline_(record_.pod_baseline),
       timer_(::timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK)),
       epoll_(::epoll_create1(EPOLL_CLOEXEC)),
       kernel_log_(record_, KernelLog::From::kNow) {
@@ -136,9 +137,18 @@ bool Watcher::slot_ran_out_lately() {
   return last_limit_oom_ && uptime() - *last_limit_oom_ <= kLongestOom;
 }
 
+// A task that never came to its own limit met an ancestor's.
+std::optional<int64_t> Watcher::forks_past_own_limit() const {
+  const auto refused = cgroup_->refused_forks();
+  const auto most = refused > 0 ? cgroup_->most_processes() : std::nullopt;
+  return most && most < record_.limits.processes ? 0 : refused;
+}
+
 // Returns whether the cgroup was still there to be read.
 bool Watcher::read_counters() {
-  const auto forks = cgroup_->refused_forks();
+  // First, so that whatever of this is the container's own is in the counts below.
+  const auto pod_counters = pod_baseline_ && pod_ ? counters_of(*pod_) : std::nullopt;
+  const auto forks = forks_past_own_limit();
   const auto kills = cgroup_->oom_kills();
   // After the kills, so that the OOM behind each of them is in the count.
   const bool slot_ran_out = slot_ran_out_lately();
@@ -151,6 +161,8 @@ bool Watcher::read_counters() {
       std::move(seen_),
       {.oom_kills = kills_counted_, .limit_kills = limit_kills_counted_, .refused_forks = forks.value_or(0)});
   if (seen_.oom_kills > 0 && record_.limits.kill_together) cgroup_->kill();
+  // An OOM whose kill is yet to come must stay in view.
+  if (kills && pod_counters && !slot_ran_out) pod_baseline_ = pod_counters;
   return kills && forks;
 }
 
@@ -181,6 +193,13 @@ void Watcher::confine_pod() {
   if (auto weight = record_.pod_weight ? pod_->restore(*record_.pod_weight) : std::nullopt) {
     drift.push_back(std::move(*weight));
   }
+  if (record_.is_task && record_.limits.cpu_cap) {
+    for (const cgroup::Write& write : cgroup::cap_writes(hierarchy_.version, *record_.limits.cpu_cap)) {
+      auto cap = pod_->restore(write);
+      if (cap && (pod_was_capped_ || !cap->repaired)) drift.push_back(std::move(*cap));
+    }
+    pod_was_capped_ = true;
+  }
   for (cgroup::Drift& item : drift) item.file.insert(0, "pod/");
   note_drift(drift);
 }
@@ -202,9 +221,17 @@ Evidence Watcher::finish() {
     // v1's alarm still knows, once the kernel has sent its notice of the removal.
     if (hierarchy_.version == cgroup::Version::kV1) std::this_thread::sleep_for(100ms);
     if (slot_ran_out_lately()) seen_ = merged(std::move(seen_), {.oom_kills = 1, .limit_kills = 1});
-    seen_ = merged(std::move(seen_), surviving_evidence(hierarchy_, record_, kernel_log_));
+    Record lately = record_;
+    lately.pod_baseline = pod_baseline_;
+    seen_ = merged(std::move(seen_), surviving_evidence(hierarchy_, lately, kernel_log_));
   }
   return store_.note(record_.id, seen_);
+}
+
+std::optional<PodCounters> counters_of(const cgroup::Cgroup& pod) {
+  const auto ooms = pod.limit_ooms();
+  if (!ooms) return std::nullopt;
+  return PodCounters{*ooms, pod.oom_kills().value_or(0)};
 }
 
 Evidence surviving_evidence(const cgroup::Hierarchy& hierarchy, const Record& record, KernelLog& log) {
@@ -212,9 +239,8 @@ Evidence surviving_evidence(const cgroup::Hierarchy& hierarchy, const Record& re
   // The log tells this container's kills from a sidecar's, and the pod's counters do not.
   if (found.oom_kills > 0 || !record.pod_baseline || !record.pod_cgroup) return found;
   const auto pod = cgroup::open(hierarchy, *record.pod_cgroup);
-  if (!pod) return found;
-  const PodCounters now{pod->limit_ooms().value_or(0), pod->oom_kills().value_or(0)};
-  return merged(std::move(found), evidence_from_pod(*record.pod_baseline, now));
+  const auto now = pod ? counters_of(*pod) : std::nullopt;
+  return now ? merged(std::move(found), evidence_from_pod(*record.pod_baseline, *now)) : found;
 }
 
 }  // namespace slotwarden::slot

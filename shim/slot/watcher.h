@@ -39,9 +39,9 @@ class Watcher {
   // Writes back the settings that something undid, and notes that in the evidence.
   std::vector<cgroup::Drift> repair();
 
-  // Holds the whole pod to its slot, which kubelet does only when every container has a memory limit, and
-  // writes back its CPU weight. Drift is noted as "pod/FILE". This is the agent's job, at once and beside
-  // each repair(): the hook writes to no cgroup but its container's.
+  // Holds the whole pod to its slot, which kubelet does only when every container has a memory limit, and to
+  // the task's CPU cap. Writes back its CPU weight. Drift is noted as "pod/FILE". This is the agent's job, at
+  // once and beside each repair(): the hook writes to no cgroup but its container's.
   void confine_pod();
 
   // The last reading, to be made as soon as the container's first process has ended. It may wait 0.1 s.
@@ -54,6 +54,7 @@ class Watcher {
   void listen(int operation);
   void look_again_in(std::chrono::milliseconds delay);
   bool slot_ran_out_lately();
+  std::optional<int64_t> forks_past_own_limit() const;
   bool read_counters();
   std::optional<cgroup::MemoryUse> read_use();
   void save();
@@ -61,6 +62,8 @@ class Watcher {
 
   const Store& store_;
   Record record_;
+  std::optional<PodCounters>
+      pod_baseline_;  // At the last reading, so that a sidecar's earlier kills are past.
   cgroup::Hierarchy hierarchy_;
   std::unique_ptr<cgroup::Cgroup> cgroup_;
   std::unique_ptr<cgroup::Cgroup> pod_;
@@ -74,6 +77,7 @@ class Watcher {
   Evidence seen_;
   Evidence saved_;
   bool pod_was_confined_ = false;
+  bool pod_was_capped_ = false;
   bool program_started_ = false;
   int64_t kills_counted_ = 0;
   int64_t limit_kills_counted_ = 0;
@@ -81,6 +85,9 @@ class Watcher {
   std::optional<Uptime> last_limit_oom_;
   std::chrono::milliseconds next_look_{};
 };
+
+// Nothing on v1, which keeps no such counts for a parent.
+std::optional<PodCounters> counters_of(const cgroup::Cgroup& pod);
 
 // What outlives a container's cgroup, for when its counters could not be read at its end.
 Evidence surviving_evidence(const cgroup::Hierarchy& hierarchy, const Record& record, KernelLog& log);

@@ -44,6 +44,14 @@ test_an_rlimit_that_cannot_be_raised_stays_at_the_lower_value() {
   assert_eq "$LOG" 700
 }
 
+test_nofile_survives_a_runtime_that_started_with_a_low_soft_limit() {
+  policy '{"rlimits": {"nofile": "unlimited"}}'
+  ulimit -n 4000
+  ulimit -Sn 1024
+  run task 'ulimit -Sn'
+  assert_between "$LOG" 3999 4000 "the task's soft limit"
+}
+
 test_an_rlimit_that_the_runtime_would_loosen_refuses_the_start() {
   policy '{"rlimits": {"nofile": 500}}'
   run task 'echo it ran' '.process.rlimits = [{type: "RLIMIT_NOFILE", soft: 1024, hard: 1024}]'
@@ -100,6 +108,12 @@ test_a_slot_whose_memory_has_gone_is_rejected_with_the_numbers() {
   assert_nothing_left
   run third 'echo it ran'
   assert_eq "$LOG" "it ran"
+}
+
+test_a_plain_limit_is_promised_only_if_that_much_is_free() {
+  start modest 'sleep 900' "no_slot | .linux.resources.memory.limit = $((40 << 20))"
+  start boundless 'sleep 900' "no_slot | .linux.resources.memory.limit = $((1 << 45))"
+  assert_eq "$(claims)" "$GROUP-modest@$((40 << 20))"
 }
 
 test_starts_at_the_same_moment_never_share_the_same_memory() {

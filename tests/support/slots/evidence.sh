@@ -32,7 +32,19 @@ test_a_refused_fork_is_found_after_the_keeper_has_died() {
   judged_without_a_keeper "$FORKS_200" ProcessLimitExceeded
 }
 
-# late_keeper NAME SCRIPT: the keeper sleeps through the container's end and the removal of its cgroup. It has no kernel
+test_a_fork_that_an_ancestors_limit_refuses_is_not_held_against_the_task() {
+  local pids
+  policy '{"maxProcesses": 4096}'
+  start task "$AWAIT_GO; $FORKS_200"
+  pids=$(cgroup_file task pids/pids.max pids.max)
+  echo 24 >"${pids%/*}/../pids.max"
+  go
+  finish task
+  assert_ne "$EXIT" 0 "the exit status"
+  verdict_is Exited
+}
+
+# late_keeper NAME SCRIPT [CMD...]: CMD runs first, beside the container. Then the keeper sleeps through the container's end and the removal of its cgroup. It has no kernel
 # log and there is no poststop, so the verdict rests on the counters that outlive the cgroup.
 late_keeper() {
   RUNTIME=(unshare --mount sh -c 'mount --bind /dev/null /dev/kmsg && exec runc "$@"' -)
@@ -42,6 +54,7 @@ late_keeper() {
   # On v2 only the pod's counter outlives the container. In a real pod the sandbox makes that limit the first to trip.
   limit_cgroup "$GROUP/pod$GROUP-$1" $((31 << 20))
   pid=$(keeper "$1")
+  "${@:3}"
   kill -STOP "$pid"
   go
   finish "$1"
@@ -57,6 +70,23 @@ test_a_keeper_that_comes_too_late_still_knows_of_the_kill() {
 
 test_a_keeper_that_comes_too_late_does_not_take_the_removal_for_a_kill() {
   late_keeper task 'exit 137'
+  verdict_is Exited
+}
+
+# The keeper repairs a setting just after it has read the counters, so two repairs show a whole reading.
+lose_a_sidecar() {
+  local weight expected
+  SHAPE=pod POD=task SLOT=16Mi run sidecar "$DIES_AT_ONCE" 'slot("container"; "task")'
+  verdict_is MemoryLimitExceeded
+  weight=$(cgroup_file task cpu/cpu.shares cpu.weight) expected=$(<"$weight")
+  for _ in 1 2; do
+    echo 7 >"$weight"
+    eventually prints "$expected" cat "$weight"
+  done
+}
+
+test_a_keeper_that_comes_too_late_does_not_count_a_sidecars_earlier_kill() {
+  late_keeper task 'exit 0' lose_a_sidecar
   verdict_is Exited
 }
 
