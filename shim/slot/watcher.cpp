@@ -25,6 +25,8 @@ constexpr auto kLastLook = 640ms;
 // A kill is the slot's doing if its limit called the OOM killer this recently. The two are milliseconds apart
 // unless the kernel's report goes to a slow console.
 constexpr auto kLongestOom = 10s;
+// A container that is read this long after an OOM, and is whole, was not its victim.
+constexpr auto kUsualOom = 1s;
 
 // Until its first exec, a container's process is the runtime, whose memory is not the task's.
 bool has_executed(pid_t pid) {
@@ -161,8 +163,10 @@ bool Watcher::read_counters() {
       std::move(seen_),
       {.oom_kills = kills_counted_, .limit_kills = limit_kills_counted_, .refused_forks = forks.value_or(0)});
   if (seen_.oom_kills > 0 && record_.limits.kill_together) cgroup_->kill();
-  // An OOM whose kill is yet to come must stay in view.
-  if (kills && pod_counters && !slot_ran_out) pod_baseline_ = pod_counters;
+  if (kills && (!last_limit_oom_ || uptime() - *last_limit_oom_ > kUsualOom)) {
+    settled_ooms_ = limit_ooms_;
+    if (pod_counters) pod_baseline_ = pod_counters;
+  }
   return kills && forks;
 }
 
@@ -220,7 +224,8 @@ Evidence Watcher::finish() {
   if (!in_time) {
     // v1's alarm still knows, once the kernel has sent its notice of the removal.
     if (hierarchy_.version == cgroup::Version::kV1) std::this_thread::sleep_for(100ms);
-    if (slot_ran_out_lately()) seen_ = merged(std::move(seen_), {.oom_kills = 1, .limit_kills = 1});
+    if (slot_ran_out_lately() && limit_ooms_ > settled_ooms_)
+      seen_ = merged(std::move(seen_), {.oom_kills = 1, .limit_kills = 1});
     Record lately = record_;
     lately.pod_baseline = pod_baseline_;
     seen_ = merged(std::move(seen_), surviving_evidence(hierarchy_, lately, kernel_log_));

@@ -82,6 +82,7 @@ class Watcher {
   int64_t kills_counted_ = 0;
   int64_t limit_kills_counted_ = 0;
   int64_t limit_ooms_ = 0;
+  int64_t settled_ooms_ = 0;  // Those whose kills, if they were this container's, have been counted.
   std::optional<Uptime> last_limit_oom_;
   std::chrono::milliseconds next_look_{};
 };

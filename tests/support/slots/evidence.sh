@@ -73,7 +73,7 @@ test_a_keeper_that_comes_too_late_does_not_take_the_removal_for_a_kill() {
   verdict_is Exited
 }
 
-# The keeper repairs a setting just after it has read the counters, so two repairs show a whole reading.
+# The keeper repairs a setting just after it has read the counters, and at most every 2 s.
 lose_a_sidecar() {
   local weight expected
   SHAPE=pod POD=task SLOT=16Mi run sidecar "$DIES_AT_ONCE" 'slot("container"; "task")'
