@@ -89,8 +89,13 @@ Progress survey(kube::BlockingClient& client, const std::string& ns) {
   return progress;
 }
 
+struct Sweep {
+  int64_t freed = 0;
+  std::string error;  // The last, if a pod may still have its finalizer.
+};
+
 // Also finds a pod whose labels were taken off.
-int64_t remove_finalizers(kube::BlockingClient& client) {
+std::vector<kube::Target> pods_with_finalizer(kube::BlockingClient& client) {
   std::vector<kube::Target> pods;
   visit_all(client, {.resource = kube::kPods, .skip = {"spec", "status"}}, [&](const json& pod) {
     const json& meta = field(pod, "metadata");
@@ -99,10 +104,24 @@ int64_t remove_finalizers(kube::BlockingClient& client) {
       pods.push_back({kube::kPods, text_of(meta, "namespace"), text_of(meta, "name")});
     }
   });
+  return pods;
+}
+
+// One pod's refusal does not keep the rest stuck.
+void remove_finalizers(kube::BlockingClient& client, Sweep& sweep) {
   const std::string patch = fmt::format(R"({{"metadata":{{"$deleteFromPrimitiveList/finalizers":["{}"]}}}})",
                                         names::kOutcomeFinalizer);
-  for (const kube::Target& pod : pods) send_unless_gone(client, kube::strategic_patch(pod, patch));
-  return std::ssize(pods);
+  sweep.error.clear();
+  try {
+    for (const kube::Target& pod : pods_with_finalizer(client)) {
+      const kube::Response response = client.send(kube::strategic_patch(pod, patch));
+      if (response.ok()) ++sweep.freed;
+      if (!response.ok() && !response.not_found())
+        sweep.error = fmt::format("{}/{}: {}", pod.ns, pod.name, response.message);
+    }
+  } catch (const Error& error) {
+    sweep.error = error.what();
+  }
 }
 
 void delete_own_objects(kube::BlockingClient& client, const std::string& ns) {
@@ -117,8 +136,13 @@ void delete_own_objects(kube::BlockingClient& client, const std::string& ns) {
 
 void finish_uninstall(const kube::Config& config, const std::string& ns, std::chrono::seconds timeout) {
   kube::BlockingClient client(config);
+  // Before the wait, which may use up Helm's patience, and after it for the pods of a slow operator.
+  const auto began = std::chrono::steady_clock::now();
+  Sweep sweep;
+  remove_finalizers(client, sweep);
+  const auto spent = std::chrono::floor<std::chrono::seconds>(std::chrono::steady_clock::now() - began);
   Progress progress;
-  const bool finished = holds_within(timeout, [&] {
+  const bool finished = holds_within(timeout - spent, [&] {
     try {
       progress = survey(client, ns);
     } catch (const std::exception& error) {
@@ -134,8 +158,12 @@ void finish_uninstall(const kube::Config& config, const std::string& ns, std::ch
   for (const std::string& node : progress.unreachable)
     fmt::print("{}: not Ready, so it keeps the handler\n", node);
   for (const std::string& line : progress.unfinished) fmt::print("{}\n", line);
-  fmt::print("Took the finalizer off {}.\n", counted(remove_finalizers(client), "pod"));
+  remove_finalizers(client, sweep);
+  fmt::print("Took the finalizer off {}.\n", counted(sweep.freed, "pod"));
   delete_own_objects(client, ns);
+  if (!sweep.error.empty()) {
+    throw Error("a pod keeps the finalizer {}: {}", names::kOutcomeFinalizer, printable(sweep.error));
+  }
   if (!finished) {
     throw Error("not every node was restored within {} s; mend that, then install and uninstall again",
                 timeout.count());
