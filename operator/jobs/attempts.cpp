@@ -21,9 +21,10 @@ Attempts::Attempts(Context& context, JobTable& jobs)
                         .decided = [this](const std::string& node) { launcher_.reconsider(node); },
                         .unwelcome =
                             [this](const std::string& key, const Outcome& outcome) {
-                              Job& job = *jobs_.find(key);
-                              withdraw_staged(job);
-                              jobs_.avoid(job, outcome.node,
+                              Job* job = jobs_.find(key);
+                              if (job == nullptr) return;
+                              withdraw_staged(*job);
+                              jobs_.avoid(*job, outcome.node,
                                           {.reason = "Rejected", .message = outcome.message});
                             },
                         .running_elsewhere = std::bind_front(&Attempts::running_elsewhere, this)}),
@@ -87,6 +88,9 @@ void Attempts::preempt(const negotiator::Preemption& preemption) {
   if (key == by_id_.end()) return;
   Attempt& attempt = attempts_.at(key->second);
   if (attempt.stage == Stage::kStaged) return withdraw(attempt);
+  // Its work is done, and its companions are stopped shortly anyway.
+  const ContainerStatus* task = attempt.pod ? attempt.pod->task->task() : nullptr;
+  if (task != nullptr && task->state == ContainerStatus::State::kTerminated) return;
   if (!attempt.stop) attempt.stop = Stop{Reason::kPreempted, quoted_sentence(preemption.message)};
   advance(attempt);
 }

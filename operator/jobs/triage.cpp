@@ -17,6 +17,7 @@ constexpr int kMostRefusals = 3;
 constexpr size_t kShortestStreak = 3;
 constexpr size_t kLongestStreak = 32;
 constexpr double kChanceThatConvicts = 0.001;
+constexpr int kNodesForEachClosed = 10;
 constexpr int kMostRemembered = 10'000;
 
 std::string record_of(const Job& job) {
@@ -30,24 +31,25 @@ void Triage::review(const std::string& attempt, const Job& job, TaskIndex index,
   const std::string record = record_of(job);
   const Reason reason = outcome.reason;
   if ((reason == Reason::kFailed || reason == Reason::kCannotStart) && context_.pool.has_alternative(node)) {
-    return suspect(
-        {attempt, job.meta.key(), fmt::format("{}/{}", job.meta.uid, index), record, std::move(outcome)});
+    return suspect({attempt, job.meta.ns, job.meta.key(), fmt::format("{}/{}", job.meta.uid, index), record,
+                    std::move(outcome)});
   }
   listener_.settled(attempt, outcome);
-  if (reason == Reason::kSucceeded) succeeded(node, record);
+  if (reason == Reason::kSucceeded) succeeded(job, node);
   if (reason == Reason::kRejected || reason == Reason::kNodeOutOfMemory) refused(job, outcome);
 }
 
 void Triage::started(const Job& job, const std::string& node) {
   nodes_[node].refusals = 0;
-  welcomed(records_[record_of(job)]);
+  welcomed(job);
 }
 
 // The work runs somewhere, so the nodes that kept turning it away are at fault.
-void Triage::welcomed(Record& work) {
+void Triage::welcomed(const Job& job) {
+  Record& work = records_[record_of(job)];
   work.has_run = true;
   for (const auto& [node, why] : std::exchange(work.turned_away, {})) {
-    if (nodes_[node].refusals >= kMostRefusals) back_off(node, why);
+    if (nodes_[node].refusals >= kMostRefusals) back_off(node, job.meta.ns, why);
   }
 }
 
@@ -65,8 +67,8 @@ bool Triage::admit(const std::string& node) {
   return true;
 }
 
-void Triage::succeeded(const std::string& node, const std::string& record) {
-  Record& work = records_[record];
+void Triage::succeeded(const Job& job, const std::string& node) {
+  Record& work = records_[record_of(job)];
   if (work.all.good + work.all.bad > kMostRemembered) work = {};
   ++work.all.good;
   ++work.by_node[node].good;
@@ -74,7 +76,7 @@ void Triage::succeeded(const std::string& node, const std::string& record) {
   if (open_cases_.contains(node)) close_case(node, false);
   const bool was_trusted = std::exchange(nodes_[node], {.trusted = true}).trusted;
   if (!was_trusted) listener_.decided(node);
-  welcomed(work);
+  welcomed(job);
   for (const std::string& other : std::set(open_cases_)) {
     if (is_guilty(other, false)) close_case(other, true);
   }
@@ -86,7 +88,8 @@ void Triage::refused(const Job& job, const Outcome& outcome) {
   const std::string why =
       fmt::format("It turned away {} tasks in a row. The last: {}", refusals, outcome.message);
   Record& work = records_[record_of(job)];
-  if (work.has_run || !context_.pool.has_alternative(outcome.node)) return back_off(outcome.node, why);
+  const bool telling = work.has_run || !context_.pool.has_alternative(outcome.node);
+  if (telling && back_off(outcome.node, job.meta.ns, why)) return;
   // Every node may turn this job away, and it must not close them all for everybody.
   work.turned_away[outcome.node] = why;
   listener_.unwelcome(job.meta.key(), outcome);
@@ -144,12 +147,11 @@ void Triage::close_case(const std::string& node, bool guilty) {
   NodeState& state = nodes_[node];
   state.deadline.cancel();
   open_cases_.erase(node);
-  if (guilty) {
-    back_off(node, fmt::format("It failed {} tasks in a row that succeed elsewhere. The last: {}",
-                               state.streak.size(), state.streak.back().outcome.message));
-  } else {
-    state.trusted = true;
-  }
+  const bool closed =
+      guilty && back_off(node, state.streak.back().ns,
+                         fmt::format("It failed {} tasks in a row that succeed elsewhere. The last: {}",
+                                     state.streak.size(), state.streak.back().outcome.message));
+  state.trusted = state.trusted || !closed;
   for (Suspect& each : state.streak) {
     if (each.attempt.empty()) continue;
     Outcome outcome = each.outcome;
@@ -158,19 +160,28 @@ void Triage::close_case(const std::string& node, bool guilty) {
       --work->second.all.bad;
       --work->second.by_node[node].bad;
       outcome.reason = Reason::kRejected;
-      outcome.message += " The node fails tasks that succeed elsewhere, and is backed off.";
+      outcome.message += " The node fails tasks that have succeeded elsewhere.";
+      if (!closed) listener_.unwelcome(each.job, outcome);
     }
     listener_.settled(std::exchange(each.attempt, {}), outcome);
   }
+  if (guilty && !closed) state.streak.clear();
   if (state.streak.size() > kLongestStreak)
     state.streak.erase(state.streak.begin(), state.streak.end() - kLongestStreak);
   context_.pool.suspend(node, false);
   listener_.decided(node);
 }
 
-void Triage::back_off(const std::string& node, const std::string& why) {
-  if (context_.pool.is_backed_off(node)) return;
+// Work that used to succeed may come to fail everywhere, as when its database goes down. So one namespace's
+// tasks close only so many nodes at a time. Returns whether the node is closed.
+bool Triage::back_off(const std::string& node, const std::string& accuser, const std::string& why) {
+  if (context_.pool.is_backed_off(node)) return true;
+  const auto accused = std::ranges::count_if(nodes_, [&](const auto& other) {
+    return other.second.accuser == accuser && context_.pool.is_backed_off(other.first);
+  });
+  if (accused >= std::max<int64_t>(1, context_.pool.workers() / kNodesForEachClosed)) return false;
   NodeState& state = nodes_[node];
+  state.accuser = accuser;
   const auto now = runtime::Clock::now();
   if (now - std::exchange(state.last_backoff, now) > 1h) state.backoffs = 0;
   // With nowhere else to go, tasks only need to be kept from spinning.
@@ -182,6 +193,7 @@ void Triage::back_off(const std::string& node, const std::string& why) {
   state.admitted = 0;
   state.probation.cancel();
   listener_.decided(node);
+  return true;
 }
 
 }  // namespace slotwarden::jobs

@@ -19,7 +19,7 @@ class Triage {
     std::function<void(const std::string& attempt, const Outcome&)> settled;
     // `admit` may say yes again, or the node has been closed.
     std::function<void(const std::string& node)> decided;
-    // The node keeps rejecting a job that has run nowhere yet.
+    // The job should avoid the node, which stays open to others.
     std::function<void(const std::string& job, const Outcome&)> unwelcome;
     // How many tasks of this job have been running on other nodes for at least this long.
     std::function<int(const std::string& job, const std::string& node, Duration)> running_elsewhere;
@@ -51,6 +51,7 @@ class Triage {
   };
   struct Suspect {
     std::string attempt;  // Empty once it is settled.
+    std::string ns;
     std::string job;
     std::string task;
     std::string record;
@@ -62,19 +63,20 @@ class Triage {
     int refusals = 0;
     int backoffs = 0;
     runtime::Clock::time_point last_backoff;
+    std::string accuser;          // The namespace whose tasks led to that.
     std::vector<Suspect> streak;  // Failures since its last success.
     runtime::Timer probation;
     runtime::Timer deadline;
   };
 
-  void succeeded(const std::string& node, const std::string& record);
+  void succeeded(const Job& job, const std::string& node);
   void refused(const Job& job, const Outcome& outcome);
-  void welcomed(Record& work);
+  void welcomed(const Job& job);
   void suspect(Suspect suspect);
   Tally elsewhere(const std::string& record, const std::string& node);
   bool is_guilty(const std::string& node, bool count_running);
   void close_case(const std::string& node, bool guilty);
-  void back_off(const std::string& node, const std::string& why);
+  bool back_off(const std::string& node, const std::string& accuser, const std::string& why);
 
   Context& context_;
   Listener listener_;

@@ -53,6 +53,8 @@ class Pool {
   bool is_open(const std::string& node) const;
   // Whether a node other than this one takes tasks.
   bool has_alternative(const std::string& node) const;
+  // How many such nodes there are.
+  int64_t workers() const { return std::ssize(workers_); }
   bool is_backed_off(const std::string& node) const;
   // Deleted, or not Ready for too long: its tasks must run elsewhere.
   bool is_lost(const std::string& node) const;

@@ -33,6 +33,16 @@ test_a_job_that_fails_everywhere_is_not_blamed_on_the_nodes() {
   assert_eq "$(metric slotwarden_node_backoffs_total)" 0
 }
 
+test_a_job_that_begins_to_fail_everywhere_closes_one_node_and_avoids_the_rest() {
+  start_nodes --nodes 4 --cpus 4
+  start_operator
+  play decaying '{run: "10ms", failing: "300-999"}' '{count: 1000}'
+  eventually eval 'kubectl get events | grep "Rejected.*succeeded elsewhere"'
+  play fine '{run: "10ms"}' '{count: 12}'
+  await_phase fine Completed
+  assert_json "$(kubectl get nodereports -o json)" '[.items[].status.backoff // empty] | length <= 1'
+}
+
 test_a_job_that_every_node_rejects_closes_none_of_them() {
   start_nodes --nodes 3 --cpus 4
   start_operator
