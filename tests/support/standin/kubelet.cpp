@@ -54,7 +54,11 @@ void Kubelet::changed(PlayedPod played) {
   if (pod.ended() && !is_new && pod.task->task() != nullptr)
     tell(pod.meta.uid, pod, pod.task->task()->exit_code);
   if (run.running && (run.played.past_deadline || pod.meta.deletion_requested)) {
-    finish(run, 137, run.played.past_deadline ? "DeadlineExceeded" : "");
+    if (std::exchange(run.stopping, true)) return;
+    // It takes a while to die, so that an operator which does not wait for that shows an overlap.
+    run.timer = client_.loop().after(std::chrono::seconds(1), [this, &run] {
+      finish(run, 137, run.played.past_deadline ? "DeadlineExceeded" : "");
+    });
   } else if (pod.ended() && pod.meta.deletion_requested && !std::exchange(run.deleted, true)) {
     client_.send(kube::remove({kube::kPods, pod.meta.ns, pod.meta.name},
                               {.uid = pod.meta.uid, .grace = std::chrono::seconds(0)}));

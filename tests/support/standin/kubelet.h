@@ -41,6 +41,7 @@ class Kubelet {
   struct Run {
     PlayedPod played;
     bool running = true;
+    bool stopping = false;
     bool deleted = false;
     runtime::Timer timer;
   };
