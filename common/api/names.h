@@ -22,7 +22,9 @@ inline constexpr const char* kOomPolicyAnnotation = "slotwarden.dev/oom-policy";
 inline constexpr const char* kContainerAnnotation = "slotwarden.dev/container";  // The task's container.
 
 // Annotations that the operator keeps on a task's pod.
-inline constexpr const char* kNodeAnnotation = "slotwarden.dev/node";          // Where it was matched.
+inline constexpr const char* kNodeAnnotation = "slotwarden.dev/node";    // Where it was matched.
+inline constexpr const char* kGroupAnnotation = "slotwarden.dev/group";  // Whose quota it uses.
+inline constexpr const char* kUserAnnotation = "slotwarden.dev/user";
 inline constexpr const char* kSlotAnnotation = "slotwarden.dev/slot";          // Its fixed slot, if any.
 inline constexpr const char* kStopAnnotation = "slotwarden.dev/stop";          // Why it is being stopped.
 inline constexpr const char* kTemplateAnnotation = "slotwarden.dev/template";  // A digest of its source.

@@ -34,6 +34,8 @@ struct TaskPod {
   int attempt = 0;
   bool has_finalizer = false;
   std::string matched_node;
+  std::string group;  // The job's when the task started, with `user`. Empty if the pod does not say.
+  std::string user;
   std::string fixed_slot;
   std::string stop;  // The stop annotation.
   std::string template_digest;

@@ -35,19 +35,6 @@ bool ended_unprompted(const Pod& pod, const ContainerStatus* container) {
          *container->finished + std::chrono::minutes(1) < *pod.meta.deletion_requested;
 }
 
-std::optional<Verdict> memory_verdict(const TaskPod& task) {
-  for (const ContainerStatus& each : task.containers) {
-    for (const std::string* message : {&each.message, &each.previous_message}) {
-      auto verdict = find_verdict(*message);
-      if (!verdict || verdict->reason != Reason::kMemoryLimitExceeded) continue;
-      if (each.role != Role::kTask)
-        verdict->message = fmt::format("In container {}: {}", each.name, verdict->message);
-      return verdict;
-    }
-  }
-  return std::nullopt;
-}
-
 // What the node did to another container of the slot. An init container that was cut short may exit 0 and
 // leave the task with half its input. A companion's loss matters only to a task that then failed.
 std::optional<Verdict> disturbance(const TaskPod& task, bool task_failed) {
@@ -204,6 +191,19 @@ std::optional<Stop> decode_stop(std::string_view text) {
   } catch (const std::exception&) {
     return std::nullopt;
   }
+}
+
+std::optional<Verdict> memory_verdict(const TaskPod& task) {
+  for (const ContainerStatus& each : task.containers) {
+    for (const std::string* message : {&each.message, &each.previous_message}) {
+      auto verdict = find_verdict(*message);
+      if (!verdict || verdict->reason != Reason::kMemoryLimitExceeded) continue;
+      if (each.role != Role::kTask)
+        verdict->message = fmt::format("In container {}: {}", each.name, verdict->message);
+      return verdict;
+    }
+  }
+  return std::nullopt;
 }
 
 Outcome judge(const Pod& pod, OomPolicy oom_policy, const SlotPolicy* policy) {

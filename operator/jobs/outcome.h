@@ -45,6 +45,9 @@ struct Outcome {
   bool lost_a_process = false;  // Under KillProcess the kernel killed one, and `message` says so.
 };
 
+// The node's word that any of the pod's containers outgrew the slot.
+std::optional<Verdict> memory_verdict(const TaskPod& task);
+
 // `pod` is a task's, and has ended or is gone. `policy` is that of its node, or null.
 Outcome judge(const Pod& pod, OomPolicy oom_policy, const SlotPolicy* policy);
 

@@ -93,8 +93,14 @@ Supervision supervise(const Pod& pod, const Circumstances& given) {
   Deadlines deadlines(result, given.now);
   const TaskPod& task = *pod.task;
   const ContainerStatus* main = task.task();
+  const bool has_ended = main != nullptr && main->state == ContainerStatus::State::kTerminated;
+  const bool has_companion =
+      std::ranges::count(task.containers, ContainerStatus::Role::kCompanion, &ContainerStatus::role) > 0;
 
-  if (main != nullptr && main->state == ContainerStatus::State::kTerminated) {
+  if (const auto memory = has_companion && !has_ended ? memory_verdict(task) : std::nullopt) {
+    // The kernel's kill ends one container only. The task might wait for that one for ever.
+    result.stop = Stop{Reason::kMemoryLimitExceeded, memory->message, kCodeOutOfResources};
+  } else if (has_ended) {
     // kubelet ends sidecars by itself, but would wait for ever for a further container.
     const Duration grace = main->exit_code == 0 ? kCompanionGrace : 5s;
     if (deadlines.passed(main->finished.value_or(pod.meta.created) + grace)) {

@@ -134,6 +134,17 @@ void place(Json& pod, const JobSpec& spec, const std::string& node) {
   by_name["values"].push_back(node);
 }
 
+// Kubernetes would delete the pod after 5 minutes, whatever the operator's own patience with a silent node.
+void tolerate_silence(Json& pod) {
+  for (const char* key : {"node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"}) {
+    if (lists(pod, "tolerations", "key", key)) continue;
+    Json& toleration = append(pod["tolerations"]);
+    put(toleration, "key", key);
+    put(toleration, "operator", "Exists");
+    put(toleration, "effect", "NoExecute");
+  }
+}
+
 void fill_spec(Json& pod, const JobSpec& spec, const PodOrder& order) {
   const std::string runtime_class = text_of(pod, "runtimeClassName");
   if (!runtime_class.empty() && runtime_class != names::kRuntimeClass) {
@@ -149,6 +160,7 @@ void fill_spec(Json& pod, const JobSpec& spec, const PodOrder& order) {
   if (field(field(pod, "securityContext"), "seccompProfile").is_null()) {
     put(pod["securityContext"]["seccompProfile"], "type", "RuntimeDefault");
   }
+  tolerate_silence(pod);
   fit_containers(pod, spec, order);
   place(pod, spec, order.node);
 }
@@ -178,7 +190,12 @@ void fill_metadata(Json& meta, const ObjectMeta& job, const JobSpec& spec, const
   put(annotations, names::kCpusAnnotation, order.granted.cpus);
   put(annotations, names::kOomPolicyAnnotation, to_string(spec.oom_policy));
   put(annotations, names::kNodeAnnotation, order.node);
+  put(annotations, names::kGroupAnnotation, spec.group);
+  put(annotations, names::kUserAnnotation, spec.user);
   annotations.erase(names::kStopAnnotation);
+  // These would pass the pod off as one of kubelet's own, on which it does not report.
+  for (const char* name : {"kubernetes.io/config.mirror", "kubernetes.io/config.source"})
+    annotations.erase(name);
   annotations.erase(names::kSlotAnnotation);
   put_if_any(annotations, names::kSlotAnnotation, order.fixed_slot);
 }

@@ -65,7 +65,8 @@ Occupant occupant_of(const Pod& pod) {
           .requests = pod.requests,
           .is_task = pod.task.has_value(),
           .is_slot = pod.is_slot,
-          .slot_memory = pod.slot_memory,
+          // Anyone may annotate a plain pod with more than the hook would ever admit.
+          .slot_memory = pod.task ? pod.slot_memory : std::min(pod.slot_memory, pod.requests.memory),
           .fixed_slot = pod.task ? pod.task->fixed_slot : "",
           .ended = pod.ended()};
 }

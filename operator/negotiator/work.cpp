@@ -15,13 +15,16 @@ Demand demand_of(const ObjectMeta& job, const JobSpec& spec) {
 }
 
 RunningTask running_task_of(const JobSpec& spec, const Pod& pod) {
-  return {.submitter = {spec.group, pod.meta.ns, spec.user},
-          .node = pod.place(),
-          .granted = pod.requests,
-          .fixed_slot = pod.task ? pod.task->fixed_slot : "",
-          .started = pod.meta.created,
-          .max_runtime = spec.max_runtime,
-          .stopping = pod.meta.deletion_requested || (pod.task && !pod.task->stop.empty())};
+  // The spec may have been changed since, even to a group that its namespace may not use.
+  const bool noted = pod.task && !pod.task->group.empty();
+  return {
+      .submitter = {noted ? pod.task->group : spec.group, pod.meta.ns, noted ? pod.task->user : spec.user},
+      .node = pod.place(),
+      .granted = pod.requests,
+      .fixed_slot = pod.task ? pod.task->fixed_slot : "",
+      .started = pod.meta.created,
+      .max_runtime = spec.max_runtime,
+      .stopping = pod.meta.deletion_requested || (pod.task && !pod.task->stop.empty())};
 }
 
 std::string_view to_string(WaitReason reason) {

@@ -85,6 +85,24 @@ test_a_job_runs_after_another_even_if_that_is_deleted_when_it_finishes() {
   eventually prints '[]' job_pods first
 }
 
+test_a_cycle_in_after_is_named_and_can_be_broken() {
+  submit hen true '{after: ["egg"]}'
+  submit egg true '{after: ["hen"]}'
+  await_job hen '.status.waiting | .reason == "DependencyCycle" and (.message | contains("hen -> egg -> hen"))'
+  submit egg true
+  await_phase hen Completed
+}
+
+test_deleting_a_namespace_ends_its_tasks_and_frees_their_slots() {
+  local doomed=$NAMESPACE-doomed
+  apply_owned <<<"{apiVersion: v1, kind: Namespace, metadata: {name: $doomed}}"
+  job_manifest long 'sleep 600' '{count: 100, maxRunning: 2}' | kubectl -n "$doomed" apply -f -
+  await "nodereport/$NODE" "[.status.slots[]? | select(.namespace == \"$doomed\")] | length == 2"
+  kubectl delete namespace "$doomed" --timeout=90s
+  await "nodereport/$NODE" "all(.status.slots[]?; .namespace != \"$doomed\")"
+  await quotagroup/default "all(.status.submitters[]?; .namespace != \"$doomed\" or .running + .idle == 0)"
+}
+
 test_deleting_a_job_removes_its_pods() {
   submit doomed 'sleep 600' '{count: 2}'
   eventually prints 2 eval 'job_pods doomed | jq "map(select(.status.phase == \"Running\")) | length"'

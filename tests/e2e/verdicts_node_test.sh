@@ -45,6 +45,15 @@ test_the_policy_binds_plain_pods_and_jobs_whatever_they_annotate() {
   prints $'333\n77\n50331648' kubectl logs job/plain
 }
 
+test_under_cap_a_task_and_its_helpers_share_one_quota() {
+  local quota
+  use_policy '{cpu: "Cap"}'
+  submit job 'sleep 900' '{cpus: "200m", template: .template} | .template.spec.containers += [.template.spec.containers[0] + {name: "helper"}]'
+  eventually is_running job
+  quota=$(control_file "$(task_record job)" cpu/cpu.cfs_quota_us cpu.max)
+  eventually grep -Eq '^20000( |$)' "${quota%/*}/../${quota##*/}"
+}
+
 is_running() { object_is "$(pod_of "$1")" '.status.phase == "Running"'; }
 
 # start_paused NAME SCRIPT: a running task that goes on to SCRIPT when the test calls `resume`.
@@ -63,6 +72,15 @@ test_with_the_agent_down_a_task_is_still_limited_and_judged_rightly() {
   signal_agent STOP
   resume job
   await_memory_hold job 0
+}
+
+test_with_its_keeper_gone_the_agent_goes_on_measuring() {
+  local record
+  start_paused job "$(hold_memory 20)"
+  record=$(task_record job)
+  kill -KILL "$(keeper_of "$record")"
+  resume job
+  eventually jq -e '.peak.anonymous | test("^2[0-9]{4}Ki$|^2[0-9]Mi$")' "${record/slots/evidence}"
 }
 
 test_with_its_keeper_gone_the_agent_kills_the_tree_and_notes_why() {

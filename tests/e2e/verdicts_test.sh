@@ -79,6 +79,12 @@ test_a_sidecar_shares_the_slot_with_its_task() {
   SLOT=64Mi await_memory_hold job 0
 }
 
+test_a_helper_that_outgrows_the_slot_ends_a_task_that_would_wait_for_it() {
+  submit job 'sleep 900' "{memory: \"$SLOT\", template: .template} |
+    .template.spec.containers += [.template.spec.containers[0] | .name = \"helper\" | .command[2] = $(jq -R <<<"$DIES_AT_ONCE")]"
+  await_job job '.status.holds[0] | .reason == "MemoryLimitExceeded" and (.message | contains("helper"))'
+}
+
 test_cpu_time_divides_one_to_eight_between_pods() {
   submit small "$(spin 7)" '{cpus: "100m"}'
   submit large "$(spin 1)" '{cpus: "800m"}'

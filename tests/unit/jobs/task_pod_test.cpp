@@ -4,6 +4,7 @@
 
 #include "common/api/fields.h"
 #include "common/api/pod.h"
+#include "operator/negotiator/work.h"
 
 namespace slotwarden::jobs {
 namespace {
@@ -44,6 +45,30 @@ TEST(TaskPod, RequestsExactlyTheSlotWhateverItsContainersAsk) {
   EXPECT_EQ(pod.task->index, 7);
   EXPECT_EQ(at(json, "/spec/resources/limits"), R"({"memory":"1Gi"})");
   EXPECT_EQ(at(json, "/spec/containers/0/resources/limits"), R"({"memory":"1Gi"})");
+}
+
+TEST(TaskPod, IsChargedToTheGroupThatItStartedInWhateverTheSpecSaysLater) {
+  Pod pod;
+  from_json(pod_from(R"({"containers":[{"name":"task"}]})"), pod);
+  const JobSpec changed{.group = "closed", .user = "other"};
+  EXPECT_EQ(negotiator::running_task_of(changed, pod).submitter, negotiator::Submitter{});
+  pod.task->group.clear();
+  EXPECT_EQ(negotiator::running_task_of(changed, pod).submitter.group, "closed");
+}
+
+TEST(TaskPod, StaysOnASilentNodeUntilTheOperatorGivesUpUnlessItsTemplateSaysOtherwise) {
+  const auto json = pod_from(R"({"containers":[{"name":"task"}],
+    "tolerations":[{"key":"node.kubernetes.io/not-ready","operator":"Exists","tolerationSeconds":9}]})");
+  EXPECT_EQ(at(json, "/spec/tolerations/1"),
+            R"({"effect":"NoExecute","key":"node.kubernetes.io/unreachable","operator":"Exists"})");
+  EXPECT_EQ(at(json, "/spec/tolerations/2"), "absent");
+}
+
+TEST(TaskPod, CannotPassForAMirrorPod) {
+  const auto json = pod_from(R"({"containers":[{"name":"task"}]},
+    "metadata":{"annotations":{"kubernetes.io/config.mirror":"x","own":"kept"}})");
+  EXPECT_EQ(at(json, "/metadata/annotations/own"), R"("kept")");
+  EXPECT_EQ(at(json, "/metadata/annotations/kubernetes.io~1config.mirror"), "absent");
 }
 
 TEST(TaskPod, TheTemplatesOwnChoicesStand) {

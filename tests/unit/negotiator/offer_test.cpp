@@ -42,6 +42,11 @@ TEST_F(Offers, HeadroomCountsEachSlotOnceWhetherOrNotTheReportListsIt) {
   EXPECT_EQ(make_offer(facts, {task("listed", kGiB * 3)}).headroom, kGiB * 8);
 }
 
+TEST_F(Offers, APlainPodThatHasNotStartedTakesItsRequestAndNotItsAnnotation) {
+  const Pod plain{.requests = {.memory = kGiB}, .is_slot = true, .slot_memory = kGiB * 1024};
+  EXPECT_EQ(make_offer(facts, {occupant_of(plain)}).headroom, kGiB * 9);
+}
+
 TEST_F(Offers, TheFirstReasonToBeClosedIsGiven) {
   const auto closure = [&] { return make_offer(facts, {}).closure; };
   EXPECT_EQ(closure(), Closure::kOpen);
