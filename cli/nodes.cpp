@@ -37,7 +37,7 @@ void show_nodes(Session& session) {
   std::vector<std::string> headings = {"NAME", "STATE", ">TASKS", ">CPUS", "MEMORY", ">FREE", ">TOTAL"};
   if (session.wide())
     headings.insert(headings.end(), {">OTHERS", ">USED", ">PROMISED", "CGROUP", "POLICY", "AGENT"});
-  Table table(headings);
+  Table table(headings, 1);
   for (const NodeReport& report : reports) {
     const ReportStatus& status = report.status;
     MemoryParts parts = memory_parts(status);
@@ -60,7 +60,7 @@ void show_slots(const Session& session, const ReportStatus& status) {
   bool fixed = std::ranges::any_of(status.slots, [](const LiveSlot& slot) { return !slot.slot.empty(); });
   std::vector<std::string> headings = {"POD", ">USE", ">LIMIT", ">CPUS", ">PROCS", ">BUSY"};
   if (fixed || session.wide()) headings.emplace_back("SLOT");
-  Table table(headings);
+  Table table(headings, 1);
   for (const LiveSlot& slot : status.slots) {
     bool marked = is_oversubscribed(slot);
     table.add({slot.ns + "/" + slot.pod,

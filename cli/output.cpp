@@ -18,6 +18,8 @@
 namespace slotwarden::cli {
 namespace {
 
+constexpr size_t kGap = 2;  // between columns
+
 bool wants_colour() {
   static const bool wanted = [] {
     const char* no_colour = std::getenv("NO_COLOR");
@@ -144,7 +146,8 @@ std::string TerminalFilter::finish() {
 
 Cell::Cell(std::string_view content, Tone colour) : text(printable(content)), tone(colour) {}
 
-Table::Table(const std::vector<std::string>& headings) : rows_(1) {
+Table::Table(const std::vector<std::string>& headings, size_t name_columns)
+    : name_columns_(name_columns), rows_(1) {
   for (std::string_view heading : headings) {
     to_right_.push_back(heading.starts_with('>'));
     rows_.front().emplace_back(heading.substr(to_right_.back() ? 1 : 0), Tone::kStrong);
@@ -156,23 +159,44 @@ void Table::add(std::vector<Cell> row) {
   rows_.push_back(std::move(row));
 }
 
-std::string Table::take_text() {
+std::optional<size_t> Table::narrowed_names(size_t width) const {
+  size_t names = 0, others = 0;
+  for (size_t i = 0; i < widths_.size(); ++i) (i < name_columns_ ? names : others) += widths_[i] + kGap;
+  if (names + others - kGap <= width || name_columns_ == 0 || others >= width) return std::nullopt;
+  return width - others;
+}
+
+std::string Table::folded_name(const std::vector<Cell>& row, size_t room) const {
+  std::string name = row.front().text;
+  for (size_t i = 1; i < name_columns_; ++i) name += "/" + row[i].text;
+  size_t used = display_width(name);
+  return coloured(name, row.front().tone) + (used > room ? "\n" : "") +
+         std::string(room + kGap - (used > room ? 0 : used), ' ');
+}
+
+std::string Table::take_text(std::optional<size_t> width) {
   widths_.resize(to_right_.size());
   for (const auto& row : rows_) {
     for (size_t i = 0; i < row.size(); ++i) widths_[i] = std::max(widths_[i], display_width(row[i].text));
   }
+  std::optional<size_t> room = width ? narrowed_names(*width) : std::nullopt;
   std::string text;
   for (const auto& row : rows_) {
-    for (size_t i = 0; i < row.size(); ++i) {
+    if (room) text += folded_name(row, *room);
+    for (size_t i = room ? name_columns_ : 0; i < row.size(); ++i) {
       size_t padding = widths_[i] - display_width(row[i].text);
       text.append(to_right_[i] ? padding : 0, ' ').append(coloured(row[i].text, row[i].tone));
-      text.append((to_right_[i] ? 0 : padding) + 2, ' ');
+      text.append((to_right_[i] ? 0 : padding) + kGap, ' ');
     }
     text.erase(text.find_last_not_of(' ') + 1);
     text += '\n';
   }
   rows_.clear();
   return text;
+}
+
+void Table::print() {
+  write_out(take_text(output_is_terminal() ? std::optional(output_width()) : std::nullopt));
 }
 
 }  // namespace slotwarden::cli

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -56,16 +57,23 @@ struct Cell {
 // Columns in kubectl's manner. Nothing is cut, since names get copied into other commands.
 class Table {
  public:
-  // A heading that starts with '>' has its column aligned to the right.
-  explicit Table(const std::vector<std::string>& headings);
+  // A heading that starts with '>' has its column aligned to the right. The first `name_columns` name a row.
+  explicit Table(const std::vector<std::string>& headings, size_t name_columns = 0);
 
   // Cells beyond the headings are dropped, so that rows need not know about -o wide.
   void add(std::vector<Cell> row);
-  // The rows added since the last call, at first with the headings. Columns only ever widen.
-  std::string take_text();
-  void print() { write_out(take_text()); }
+  // The rows added since the last call, at first with the headings. Columns only ever widen, except to
+  // fit `width`: then the name columns become one, "namespace/name", and a long name gets a line of its own.
+  std::string take_text(std::optional<size_t> width = std::nullopt);
+  // Fits a terminal. A pipe gets one line for each row.
+  void print();
 
  private:
+  // What `width` leaves for the names, if they need more and the other columns fit.
+  std::optional<size_t> narrowed_names(size_t width) const;
+  std::string folded_name(const std::vector<Cell>& row, size_t room) const;
+
+  size_t name_columns_;
   std::vector<bool> to_right_;
   std::vector<size_t> widths_;
   std::vector<std::vector<Cell>> rows_;

@@ -21,7 +21,7 @@ Table job_table(const Session& session) {
                                        ">DONE", ">FAIL", ">AGE",  "REASON"};
   if (session.options().all_namespaces) headings.insert(headings.begin(), "NAMESPACE");
   if (session.wide()) headings.insert(headings.end(), {">CPUS", ">MEMORY", "GROUP", "USER", ">PRIORITY"});
-  return Table(headings);
+  return Table(headings, session.options().all_namespaces ? 2 : 1);
 }
 
 std::string_view main_reason(const JobStatus& status) {

@@ -106,12 +106,15 @@ void print_simulation(const Simulation& simulation) {
     rows[{job->meta.ns, job->meta.name, placement.node, placement.granted.cpus, placement.granted.memory}]
         .insert(task);
   }
-  Table table({"NAMESPACE", "JOB", "NODE", ">CPUS", ">MEMORY", "TASKS"});
+  Table table({"NAMESPACE", "JOB", "NODE", ">CPUS", ">MEMORY", "TASKS"}, 2);
   for (const auto& [row, tasks] : rows) {
     const auto& [ns, job, node, cpus, memory] = row;
     table.add({ns, job, node, to_string(cpus), to_string(memory), to_string(tasks)});
   }
-  if (!rows.empty()) write_out(table.take_text() + "\n");
+  if (!rows.empty()) {
+    table.print();
+    say("");
+  }
 
   for (const auto& [pod, message] : simulation.stopped) {
     say(fmt::format("task {} of {}/{} on {}", pod->task->index, pod->meta.ns, pod->task->job, pod->place()),

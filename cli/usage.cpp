@@ -49,7 +49,8 @@ nlohmann::json usage_data(const SlotJob& job) {
 
 void show_usage_table(Session& session, const std::vector<SlotJob>& jobs) {
   if (jobs.empty()) return note("No job has a finished task yet.");
-  Table table({"JOB", ">TASKS", ">MEMORY", ">PEAK", ">WASTE", ">NEXT", ">CPUS", ">USED", ">WASTE", ">NEXT"});
+  Table table({"JOB", ">TASKS", ">MEMORY", ">PEAK", ">WASTE", ">NEXT", ">CPUS", ">USED", ">WASTE", ">NEXT"},
+              1);
   for (const SlotJob& job : jobs) {
     Advice advice = advise(job);
     table.add({session.options().all_namespaces ? job.meta.key() : job.meta.name,

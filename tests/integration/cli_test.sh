@@ -146,6 +146,16 @@ test_doctor_fails_where_only_the_crds_are_installed() {
   assert_json "$OUTPUT" '(.healthy | not) and ([.checks[] | select(.result == "failed" and .remedy).check] | contains(["operator", "nodes"]))'
 }
 
+test_a_long_name_leaves_the_queue_readable_on_a_terminal_and_whole_in_a_pipe() {
+  local name=higgs-diphoton-2018-systematics-jes-up-v12
+  job_with "$name" . "$(memory_hold 'Raise it.')"
+  NO_COLOR=1 shows on_terminal kubectl slot queue
+  assert_contains "$OUTPUT" "$name" 'Held 0 0 1 0 0'
+  NO_COLOR=1 shows on_terminal kubectl slot queue -A
+  assert_contains "$OUTPUT" "$NAMESPACE/$name"
+  assert_matches "$(slot queue)" "$name +Held"
+}
+
 completions() { kubectl __complete slot "$@" 2>/dev/null | cut -f 1 | paste -sd ' '; }
 
 test_kubectl_completes_commands_flags_and_names() {

@@ -24,6 +24,20 @@ TEST(Table, AlignsWideCharactersAndRemovesControlOnes) {
   EXPECT_EQ(table.take_text(), "x         3\n");
 }
 
+std::string table_within(size_t width) {
+  Table table({"NS", "JOB", ">N", "NOTE"}, 2);
+  table.add({"a", "b", "1", "held"});
+  table.add({"a", "a-long-name", "20"});
+  return table.take_text(width);
+}
+
+TEST(Table, GivesALongNameALineOfItsOwnOnlyIfThatMakesItFit) {
+  std::string plain = "NS  JOB           N  NOTE\na   b             1  held\na   a-long-name  20\n";
+  EXPECT_EQ(table_within(25), plain);
+  EXPECT_EQ(table_within(16), "NS/JOB   N  NOTE\na/b      1  held\na/a-long-name\n        20\n");
+  EXPECT_EQ(table_within(10), plain);
+}
+
 TEST(TerminalFilter, GivesTheSameTextWhereverChunksEnd) {
   std::string_view stream = "é\t日\U0001F600\n\x1b]0;title\x07\xc2\x9b\n";
   for (size_t size = 1; size <= stream.size(); ++size) {
