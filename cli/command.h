@@ -39,6 +39,9 @@ inline bool has_implied_value(const Argument& argument) {
   return argument.names.ends_with('}');
 }
 
+// "-f" and "--follow".
+std::vector<std::string> spellings(const Argument& argument);
+
 // A subcommand, described without the flag parser. `run` owns the storage that `arguments` point into.
 struct Command {
   std::string name;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
-#include <sstream>
 
 #include "cli/output.h"
 #include "cli/session.h"
@@ -55,13 +54,6 @@ class PartialLine {
   }
 
  private:
-  static std::vector<std::string> spellings(const Argument& argument) {
-    std::vector<std::string> names;
-    std::istringstream list(argument.names.substr(0, argument.names.find('{')));
-    for (std::string name; std::getline(list, name, ',');) names.push_back(name);
-    return names;
-  }
-
   static void store(const Argument& argument, const std::string& value) {
     if (auto* const* text = std::get_if<std::string*>(&argument.value)) **text = value;
   }

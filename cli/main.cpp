@@ -3,6 +3,7 @@
 
 #include "cli/command.h"
 #include "cli/complete.h"
+#include "cli/mistakes.h"
 #include "cli/output.h"
 #include "cli/session.h"
 #include "common/base/text.h"
@@ -86,12 +87,30 @@ Exit bad_usage(const CLI::App& app, std::string_view problem) {
   return kBadUsage;
 }
 
+// Reported before a missing argument, which is often the same one misspelt.
+std::optional<std::string> stray_words(const CLI::App& app, const std::vector<Command>& commands,
+                                       SessionOptions& options) {
+  if (!app.remaining().empty()) return unknown_command(app.remaining().front(), commands);
+  for (const Command& command : commands) {
+    std::vector<std::string> words = app.get_subcommand(command.name)->remaining();
+    if (words.empty()) continue;
+    std::vector<Argument> arguments = arguments_of(command, options);
+    std::ranges::move(connection_arguments(options), std::back_inserter(arguments));
+    return unexpected_words(words, command, arguments);
+  }
+  return std::nullopt;
+}
+
 Exit dispatch(std::vector<std::string> words) {
   SessionOptions options;
   // What follows "--" is a task's command, which the flag parser must not interpret.
   if (auto dashes = std::ranges::find(words, "--"); dashes != words.end()) {
     options.trailing_words.assign(dashes + 1, words.end());
     words.erase(dashes, words.end());
+  }
+  if (!words.empty() && words.front() == "help") {
+    words.erase(words.begin());
+    words.emplace_back("--help");
   }
 
   CLI::App app("Submit, follow and check Slotwarden batch jobs.", "kubectl slot");
@@ -114,11 +133,8 @@ Exit dispatch(std::vector<std::string> words) {
   } catch (const CLI::Success& help) {
     app.exit(help);
     return kSuccess;
-  } catch (const CLI::ExtrasError& error) {
-    if (!app.get_subcommands().empty()) return bad_usage(app, error.what());
-    return bad_usage(app, fmt::format("unknown command or flag \"{}\"", app.remaining().front()));
   } catch (const CLI::ParseError& error) {
-    return bad_usage(app, error.what());
+    return bad_usage(app, stray_words(app, commands, options).value_or(error.what()));
   }
   for (const Command& command : commands) {
     if (!app.got_subcommand(command.name)) continue;

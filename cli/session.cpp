@@ -74,7 +74,12 @@ kube::Response Session::get_job(const std::string& name) {
   kube::Target target = job_target(name);
   kube::Response response = client().send(kube::get(target));
   if (is_missing_object(response)) {
-    throw Error("there is no job \"{}\" in the namespace {}", target.name, target.ns);
+    // HTCondor writes a task as JOB.TASK.
+    size_t dot = target.name.find_last_not_of("0123456789");
+    bool names_task = dot != std::string::npos && dot + 1 < target.name.size() && target.name[dot] == '.';
+    throw Error(
+        "there is no job \"{}\" in the namespace {}; {}", target.name, target.ns,
+        names_task ? "name the job alone, or for logs JOB TASK" : "see kubectl slot queue" + same_place());
   }
   if (!response.ok()) throw failure_of(response);
   return response;

@@ -36,8 +36,6 @@ test_mistakes_name_their_cause_and_exit_with_2_if_they_are_of_usage() {
   assert_contains "$OUTPUT" '--memory: 2048 is 2048 bytes'
   exits 2 run_script a true --count 2 --items-from /dev/null
   exits 2 slot queue -o xml
-  exits 2 slot quue
-  assert_contains "$OUTPUT" 'unknown command or flag "quue"'
   exits 1 run_script a true --items-from "$TMP/no list"
   assert_contains "$OUTPUT" "$TMP/no list"
   exits 1 run_script a true --max-running 0
@@ -51,6 +49,23 @@ test_mistakes_name_their_cause_and_exit_with_2_if_they_are_of_usage() {
   assert_contains "$OUTPUT" "there is no job \"nothing\" in the namespace $NAMESPACE"
   exits 1 slot queue --as nobody
   assert_contains "$OUTPUT" 'User "nobody" cannot list'
+}
+
+# refuses TEXT ARGUMENT...
+refuses() {
+  exits 2 slot "${@:2}"
+  assert_contains "$OUTPUT" "$1"
+}
+
+test_a_mistyped_word_or_a_habit_from_htcondor_gets_the_right_one() {
+  refuses 'unknown command "quue"; did you mean queue?' quue
+  refuses 'kubectl delete slotjob JOB' rm sweep
+  refuses 'unknown flag "--hold"; did you mean --held?' queue --hold
+  refuses 'unknown flag "--mem"; did you mean --memory?' run a --image i --mem=1Gi
+  refuses 'unexpected "sh -c true"; the task'\''s command goes after --' run a --image i --memory 1Gi sh -c true
+  prints "$(slot run --help)" slot help run
+  exits 1 slot logs sweep.7
+  assert_contains "$OUTPUT" 'for logs JOB TASK'
 }
 
 test_a_kubeconfig_works_as_people_save_it() {
