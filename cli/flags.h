@@ -12,5 +12,6 @@ namespace slotwarden::cli {
 Bytes memory_flag(std::string_view flag, const std::string& text);
 MilliCpu cpus_flag(std::string_view flag, const std::string& text);
 Duration duration_flag(std::string_view flag, const std::string& text);
+Duration runtime_flag(std::string_view flag, const std::string& text);  // above zero
 
 }  // namespace slotwarden::cli

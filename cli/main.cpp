@@ -76,6 +76,10 @@ void declare(CLI::App& app, const std::vector<Argument>& arguments, const std::s
     CLI::Option* option =
         std::visit([&](auto* value) { return cli::bind(app, argument, value); }, argument.value);
     option->required(argument.required)->option_text(argument.placeholder)->group(group);
+    // An unset shell variable must not pass for a flag that was left out. kubectl allows that of its own
+    // flags.
+    if (group != kClusterGroup)
+      option->check([](const std::string& text) { return text.empty() ? "it is empty" : ""; });
     if (!argument.choices.empty()) option->check(CLI::IsMember(argument.choices));
   }
 }

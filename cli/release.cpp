@@ -25,7 +25,7 @@ nlohmann::json spec_changes(const SlotJob& job, const ReleaseOptions& options) {
     spec["memory"] = to_string(memory);
   }
   if (!options.max_runtime.empty())
-    spec["maxRuntime"] = to_string(duration_flag("--max-runtime", options.max_runtime));
+    spec["maxRuntime"] = to_string(runtime_flag("--max-runtime", options.max_runtime));
   return spec;
 }
 

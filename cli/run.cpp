@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "cli/command.h"
@@ -7,6 +8,7 @@
 #include "cli/session.h"
 #include "cli/wait.h"
 #include "common/api/fields.h"
+#include "common/base/text.h"
 
 namespace slotwarden::cli {
 namespace {
@@ -18,6 +20,26 @@ struct RunOptions {
   bool hold = false;
   bool wait = false;
 };
+
+// The API server has the last word, but answers with a regular expression.
+void check_job_name(const std::string& name) {
+  constexpr size_t kLongestName = 63;
+  if (name.size() > kLongestName ||
+      name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-.") != std::string::npos) {
+    throw UsageError("\"{}\" cannot name a job: use up to {} lower-case letters, digits, dashes and dots",
+                     name, kLongestName);
+  }
+}
+
+std::vector<std::string> listed_items(const std::string& path) {
+  std::vector<std::string> items = read_items(path);
+  auto is_padded = [](const std::string& item) { return item.ends_with(' ') || item.ends_with('\t'); };
+  if (auto first = std::ranges::find_if(items, is_padded); first != items.end()) {
+    warn(fmt::format("white space is kept at the end of {}, such as \"{}\"",
+                     counted(std::ranges::count_if(items, is_padded), "item"), shortened(*first, 60)));
+  }
+  return items;
+}
 
 std::string task_text(std::string_view what, const std::string& text) {
   if (!is_text(text)) throw UsageError("{} is not UTF-8 text: {}", what, text);
@@ -44,14 +66,18 @@ nlohmann::json job_spec(const RunOptions& options, const std::vector<std::string
     throw UsageError("--count: it must be from 1 to {}", kMostTasks);
   }
   nlohmann::json spec;
-  put(spec, "memory", memory_flag("--memory", options.memory));
+  Bytes memory = memory_flag("--memory", options.memory);
+  put(spec, "memory", memory);
   if (!options.cpus.empty()) put(spec, "cpus", cpus_flag("--cpus", options.cpus));
   if (!options.max_runtime.empty())
-    put(spec, "maxRuntime", to_string(duration_flag("--max-runtime", options.max_runtime)));
-  if (!options.max_memory.empty())
-    spec["retry"]["memory"]["max"] = memory_flag("--max-memory", options.max_memory);
+    put(spec, "maxRuntime", to_string(runtime_flag("--max-runtime", options.max_runtime)));
+  if (!options.max_memory.empty()) {
+    Bytes most = memory_flag("--max-memory", options.max_memory);
+    if (most < memory) throw UsageError("--max-memory: {} is less than --memory", options.max_memory);
+    spec["retry"]["memory"]["max"] = most;
+  }
   if (options.retries) spec["retry"]["failures"] = *options.retries;
-  if (!options.items_from.empty()) put(spec, "items", read_items(options.items_from));
+  if (!options.items_from.empty()) put(spec, "items", listed_items(options.items_from));
   if (options.hold) put(spec, "hold", true);
   put_if_any(spec, "count", options.count);
   put_if_any(spec, "group", options.group);
@@ -80,6 +106,7 @@ Exit run_job(Session& session, const RunOptions& options) {
   bool dry_run = !options.dry_run.empty() && options.dry_run != "none";
   if (options.wait && (dry_run || session.wants_data()))
     throw UsageError("--wait goes with neither --dry-run nor -o");
+  check_job_name(options.name);
   nlohmann::json manifest = {{"apiVersion", SlotJob::kApiVersion},
                              {"kind", SlotJob::kKind},
                              {"metadata", {{"name", options.name}}},

@@ -68,6 +68,19 @@ test_a_mistyped_word_or_a_habit_from_htcondor_gets_the_right_one() {
   assert_contains "$OUTPUT" 'for logs JOB TASK'
 }
 
+test_run_refuses_values_that_cannot_be_meant_and_warns_of_padded_items() {
+  local job=(--image i --memory 64Mi --dry-run)
+  refuses '--items-from: it is empty' run a "${job[@]}" --items-from ''
+  refuses '"My_Job" cannot name a job' run My_Job "${job[@]}"
+  refuses '"2GB" is not a size such as 700Mi' run a "${job[@]}" --memory 2GB
+  refuses '"0,5" is not a number of cores' run a "${job[@]}" --cpus 0,5
+  refuses '32Mi is less than --memory' run a "${job[@]}" --max-memory 32Mi
+  refuses '--max-runtime: it must be above zero' run a "${job[@]}" --max-runtime 0
+  printf 'a.dat\nb.dat \n' >"$TMP/list"
+  shows slot run a "${job[@]}" --items-from "$TMP/list" -o yaml
+  assert_contains "$OUTPUT" 'white space is kept at the end of 1 item' '- "b.dat "'
+}
+
 test_a_kubeconfig_works_as_people_save_it() {
   local folder="$TMP/mes réglages" config key
   mkdir -p "$folder/pki"
