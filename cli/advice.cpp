@@ -5,6 +5,8 @@
 namespace slotwarden::cli {
 namespace {
 
+constexpr int kCodeOfJobsRuntime = 46;  // The policy's limit has another, and no job can raise it.
+
 template <class Unit>
 Amount<Unit> rounded_up(Amount<Unit> amount, Amount<Unit> step) {
   return step * std::max<int64_t>(1, (amount.value + step.value - 1) / step.value);
@@ -33,6 +35,9 @@ Advice advise(const SlotJob& job) {
     advice.next_memory = tidy_memory(*usage.peak_memory * 6 / 5);
   }
   for (const Hold& hold : job.status.holds) {
+    if (hold.reason == Reason::kRuntimeExceeded && hold.code == kCodeOfJobsRuntime && job.spec.max_runtime) {
+      advice.next_runtime = *job.spec.max_runtime * 2;
+    }
     if (hold.reason != Reason::kMemoryLimitExceeded) continue;
     Bytes exceeded = hold.limit.empty() ? job.spec.memory : parse_bytes(hold.limit);
     advice.next_memory = std::max(advice.next_memory.value_or(Bytes{}), tidy_memory(exceeded * 2));

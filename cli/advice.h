@@ -15,6 +15,7 @@ struct Advice {
   std::optional<MilliCpu> next_cpus;  // the average, rounded up
   // The peak and a fifth more, rounded up; or twice the largest limit for which tasks are still held.
   std::optional<Bytes> next_memory;
+  std::optional<Duration> next_runtime;  // twice the job's own limit, if tasks are held for passing it
 };
 
 Advice advise(const SlotJob& job);

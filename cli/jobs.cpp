@@ -27,7 +27,9 @@ std::string task_counts(const JobStatus& status) {
                               {status.held, "held"},
                               {status.succeeded, "succeeded"},
                               {status.failed, "failed"}}) {
-    if (count > 0) parts.push_back(fmt::format("{} {}", count, state));
+    if (count == 0) continue;
+    parts.push_back(
+        fmt::format("{} {}", parts.empty() ? counted(count, "task") : std::to_string(count), state));
   }
   return joined(parts, ", ");
 }
@@ -72,6 +74,30 @@ std::vector<Pod> pods_of(Session& session, const SlotJob& job, std::optional<Tas
   std::erase_if(pods, [&](const Pod& pod) { return !pod.task || pod.task->job_uid != job.meta.uid; });
   std::ranges::sort(pods, {}, [](const Pod& pod) { return std::pair(pod.task->index, pod.task->attempt); });
   return pods;
+}
+
+bool may_list(Session& session, const kube::Selection& selection) {
+  return !session.client().send(kube::list_page(selection, 1)).forbidden();
+}
+
+const ContainerStatus* stuck_container(const Pod& pod) {
+  if (pod.phase != PodPhase::kPending) return nullptr;
+  auto stuck = std::ranges::find_if(pod.task->containers, [](const ContainerStatus& container) {
+    return container.state == ContainerStatus::State::kWaiting && !container.message.empty();
+  });
+  return stuck == pod.task->containers.end() ? nullptr : &*stuck;
+}
+
+void say_how_to_see_a_failure(Session& session, const SlotJob& job) {
+  if (job.status.failures.empty() || !may_list(session, {kube::kPods, job.meta.ns})) return;
+  // Only some pods are kept, so the first task that failed may have no output left.
+  for (const Pod& pod : pods_of(session, job)) {
+    auto has_task = [&](const Failure& failure) { return failure.tasks.contains(pod.task->index); };
+    if (std::ranges::none_of(job.status.failures, has_task)) continue;
+    return say_command(
+        fmt::format("kubectl slot logs {} {}{}", job.meta.name, pod.task->index, session.same_place()),
+        "See:");
+  }
 }
 
 kube::Selection job_selection(Session& session, const std::string& name) {

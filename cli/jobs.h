@@ -16,7 +16,7 @@ JobStatus current_status(const SlotJob& job);
 
 Cell phase_cell(JobPhase phase);
 
-// "3 running, 880 idle, 18 succeeded", without the zeros.
+// "880 tasks idle, 3 running, 18 succeeded", without the zeros.
 std::string task_counts(const JobStatus& status);
 // "task 3" or "tasks 3,7-9", cut to a length that reads well.
 std::string named_tasks(const IndexSet& tasks);
@@ -30,6 +30,14 @@ void say_stopped_tasks(const JobStatus& status);
 
 // The pods of this job and not of an earlier one of its name, by task and then attempt.
 std::vector<Pod> pods_of(Session& session, const SlotJob& job, std::optional<TaskIndex> task = std::nullopt);
+
+bool may_list(Session& session, const kube::Selection& selection);
+
+// The container of a task's pod that kubelet cannot start, as for want of its image; or null.
+const ContainerStatus* stuck_container(const Pod& pod);
+
+// The command that prints the output of a failed task, if any is kept.
+void say_how_to_see_a_failure(Session& session, const SlotJob& job);
 
 // One job of the namespace, or if `name` is empty all that are in scope.
 kube::Selection job_selection(Session& session, const std::string& name);

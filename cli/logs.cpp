@@ -16,7 +16,8 @@ struct LogsOptions {
 
 bool has_output(const Pod& pod) {
   const ContainerStatus* task = pod.task->task();
-  return task != nullptr && task->state != ContainerStatus::State::kWaiting;
+  // A command that could not be started leaves a container that has ended, with an empty log.
+  return task != nullptr && task->state != ContainerStatus::State::kWaiting && task->reason != "StartError";
 }
 
 // The pod of the task's latest attempt that started; without a task, that of the lowest task that has one.

@@ -108,6 +108,11 @@ void say(std::string_view text, std::string_view lead, Tone lead_tone) {
   write_out(paragraph(text, lead, lead_tone));
 }
 
+void say_command(std::string_view command, std::string_view lead) {
+  bool fits = display_width(lead) + 1 + display_width(command) <= output_width();
+  write_out(painted(lead, Tone::kStrong) + (fits ? " " : "\n  ") + printable(command) + "\n");
+}
+
 void note(std::string_view text, std::string_view lead) {
   // A program or a log file is better served by one line.
   std::string lines = isatty(STDERR_FILENO) == 1 ? paragraph(text, lead, Tone::kPlain)

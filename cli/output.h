@@ -30,7 +30,9 @@ void write_out(std::string_view text);
 
 // A wrapped paragraph after `lead`, with its further lines indented as far. say("") gives an empty line.
 void say(std::string_view text, std::string_view lead = "", Tone lead_tone = Tone::kPlain);
-// The same on standard error, with `note` for what is not a result and `warn` for what went wrong.
+// A command to copy, after `lead` or else on the next line. It is never broken.
+void say_command(std::string_view command, std::string_view lead);
+// As `say` on standard error, with `note` for what is not a result and `warn` for what went wrong.
 void note(std::string_view text, std::string_view lead = "");
 void warn(std::string_view text);
 

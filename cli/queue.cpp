@@ -114,6 +114,7 @@ void show_holds(Session& session, const std::string& name) {
       group.entries.emplace_back(label + ", " + named_tasks(hold.tasks), hold.message);
     }
   });
+  if (groups.empty() && !name.empty()) return note(name + " has no held tasks.");
   if (groups.empty()) return note_nothing(session, "held tasks");
   for (const auto& [title, group] : groups) {
     if (title != groups.begin()->first) say("");
@@ -136,7 +137,8 @@ void show_live_tasks(Session& session, const SlotJob& job, IndexSet& idle) {
   for (const Pod& pod : pods) {
     TaskIndex index = pod.task->index;
     idle.erase(index);
-    const char* state = pod.phase == PodPhase::kRunning ? "Running" : "Starting";
+    std::string state = pod.phase == PodPhase::kRunning ? "Running" : "Starting";
+    if (const ContainerStatus* stuck = stuck_container(pod)) state = stuck->reason;
     std::vector<Cell> row = {std::to_string(index),
                              pod.meta.deletion_requested ? "Stopping" : state,
                              std::to_string(pod.task->attempt + 1),

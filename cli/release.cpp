@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "cli/advice.h"
 #include "cli/command.h"
 #include "cli/flags.h"
 #include "cli/output.h"
@@ -15,12 +16,14 @@ struct ReleaseOptions {
   std::string job, memory, max_runtime;
 };
 
-nlohmann::json spec_changes(const SlotJob& job, const ReleaseOptions& options) {
+nlohmann::json spec_changes(const Session& session, const SlotJob& job, const ReleaseOptions& options) {
   nlohmann::json spec = {{"hold", nullptr}};
   if (!options.memory.empty()) {
     Bytes memory = memory_flag("--memory", options.memory);
     if (memory < job.spec.memory) {
-      throw Error("{} already has {}; --memory only raises it", job.meta.name, to_string(job.spec.memory));
+      throw Error(
+          "{0} already has {1}, and --memory only raises it; to lower it: kubectl edit slotjob {0}{2}",
+          job.meta.name, to_string(job.spec.memory), session.same_place());
     }
     spec["memory"] = to_string(memory);
   }
@@ -31,8 +34,12 @@ nlohmann::json spec_changes(const SlotJob& job, const ReleaseOptions& options) {
 
 Exit release_job(Session& session, const ReleaseOptions& options) {
   SlotJob job = session.job(options.job);
+  if (job.status.phase == JobPhase::kFailed) {
+    throw Error("{} has failed, which is final; submit it again, with --retries if it may fail by chance",
+                job.meta.name);
+  }
   if (job.status.finished) throw Error("{} has already finished", job.meta.name);
-  nlohmann::json spec = spec_changes(job, options);
+  nlohmann::json spec = spec_changes(session, job, options);
   bool is_held = job.spec.hold || job.status.held > 0;
   if (!is_held && spec.size() == 1) {
     say(fmt::format("slotjob/{} has no held tasks", job.meta.name));
@@ -54,6 +61,9 @@ Exit release_job(Session& session, const ReleaseOptions& options) {
   if (changed.spec.memory == job.spec.memory &&
       std::ranges::count(job.status.holds, Reason::kMemoryLimitExceeded, &Hold::reason) > 0) {
     warn("tasks that ran out of memory get no more than before; --memory raises it");
+  }
+  if (changed.spec.max_runtime == job.spec.max_runtime && advise(job).next_runtime) {
+    warn("tasks that ran out of time get no more than before; --max-runtime raises it");
   }
   return kSuccess;
 }

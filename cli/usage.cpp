@@ -48,7 +48,10 @@ nlohmann::json usage_data(const SlotJob& job) {
 }
 
 void show_usage_table(Session& session, const std::vector<SlotJob>& jobs) {
-  if (jobs.empty()) return note("No job has a finished task yet.");
+  if (jobs.empty()) {
+    return note(fmt::format("No job{} has a finished task yet.",
+                            session.scope().empty() ? "" : " in the namespace " + session.ns()));
+  }
   Table table({"JOB", ">TASKS", ">MEMORY", ">PEAK", ">WASTE", ">NEXT", ">CPUS", ">USED", ">WASTE", ">NEXT"},
               1);
   for (const SlotJob& job : jobs) {
@@ -89,6 +92,10 @@ void show_job_usage(const SlotJob& job) {
   if (std::ranges::count(job.status.holds, Reason::kMemoryLimitExceeded, &Hold::reason) > 0) {
     say("Some tasks are held for exceeding their memory. How much they need is not known, so try twice as "
         "much.");
+  }
+  for (const GrownSize& grown : job.status.grown) {
+    say(fmt::format("{} succeeded after retry.memory gave {}.", counted(grown.tasks, "task"),
+                    to_string(grown.memory)));
   }
   std::vector<std::string> flags;
   if (advice.next_memory) flags.push_back("--memory " + to_string(*advice.next_memory));

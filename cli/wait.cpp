@@ -47,7 +47,7 @@ class ProgressView {
   runtime::Clock::time_point next_line_;
 };
 
-Exit report_outcome(const Session& session, const SlotJob& job) {
+Exit report_outcome(Session& session, const SlotJob& job) {
   const JobStatus& status = job.status;
   const std::string& name = job.meta.name;
   if (status.phase == JobPhase::kCompleted) {
@@ -60,11 +60,9 @@ Exit report_outcome(const Session& session, const SlotJob& job) {
   say(fmt::format("{} {}: {}.", name, held ? "is held" : "failed", task_counts(status)));
   say_stopped_tasks(status);
   if (held) {
-    say(fmt::format("kubectl slot why {}{}", name, session.same_place()), "See: ");
-  } else if (!status.failures.empty() && !status.failures.front().tasks.empty()) {
-    say(fmt::format("kubectl slot logs {} {}{}", name, status.failures.front().tasks.lowest(),
-                    session.same_place()),
-        "See: ");
+    say_command(fmt::format("kubectl slot why {}{}", name, session.same_place()), "See:");
+  } else {
+    say_how_to_see_a_failure(session, job);
   }
   return held ? kJobHeld : kJobFailed;
 }

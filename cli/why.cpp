@@ -25,10 +25,6 @@ struct Diagnosis {
   std::string place;
 };
 
-bool may_list(Session& session, const kube::Resource& resource) {
-  return !session.client().send(kube::list_page({resource}, 1)).forbidden();
-}
-
 // Everyone may read reports, groups and policies. A job's author may read little else beyond the namespace.
 negotiator::Snapshot read_pool(Session& session, const SlotJob& job, bool whole) {
   negotiator::Snapshot pool{.reports = session.list<NodeReport>({kube::kNodeReports}),
@@ -37,7 +33,7 @@ negotiator::Snapshot read_pool(Session& session, const SlotJob& job, bool whole)
                             .jobs = session.list<SlotJob>({kube::kSlotJobs, whole ? "" : job.meta.ns}),
                             .report_max_age = kReportMaxAge};
   if (whole) pool.nodes = session.list<Node>({kube::kNodes});
-  if (whole || !session.client().send(kube::list_page({kube::kPods, job.meta.ns}, 1)).forbidden()) {
+  if (whole || may_list(session, {kube::kPods, job.meta.ns})) {
     pool.pods = session.list<Pod>({kube::kPods, whole ? "" : job.meta.ns});
   }
   pool.now = wall_clock();
@@ -52,6 +48,13 @@ bool operator_knows_better(const Waiting& stored, const Waiting& live) {
       return stored.reason == to_string(WaitReason::kReserved);
   }
   return true;
+}
+
+// Such a job has neither a share of its group nor a place in its line.
+bool is_shut_out(const Waiting& waiting) {
+  return waiting.reason == to_string(WaitReason::kUnknownGroup) ||
+         waiting.reason == to_string(WaitReason::kInvalidGroup) ||
+         waiting.reason == to_string(WaitReason::kNamespaceNotAllowed);
 }
 
 std::string most_free_memory(const negotiator::Snapshot& pool) {
@@ -75,9 +78,9 @@ std::string quota_in_words(const SlotJob& job, const GroupStatus& group, bool ac
                   cores_of(group.quota.cpus), accepts_surplus ? "may" : "may not");
   for (const SubmitterStatus& each : group.submitters) {
     if (each.ns != job.meta.ns || each.user != job.spec.user || each.share == 1) continue;
-    text += fmt::format("; {}{}{} uses {}, has lately used {:.1f}, and is due {:.0f}% of the group", each.ns,
-                        each.user.empty() ? "" : "/", each.user, cores_of(each.use.cpus), each.past_use,
-                        each.share * 100);
+    text += fmt::format("; submitter {}{}{} uses {} ({:.1f} on average) and is due {:.0f}% of the group",
+                        each.ns, each.user.empty() ? "" : "/", each.user, cores_of(each.use.cpus),
+                        each.past_use, each.share * 100);
   }
   return text;
 }
@@ -95,8 +98,8 @@ std::string place_in_words(const negotiator::Standing& standing, bool sees_every
 }
 
 Diagnosis diagnose_waiting(Session& session, const SlotJob& job) {
-  const bool whole =
-      may_list(session, kube::kNodes) && may_list(session, kube::kPods) && may_list(session, kube::kSlotJobs);
+  const bool whole = may_list(session, {kube::kNodes}) && may_list(session, {kube::kPods}) &&
+                     may_list(session, {kube::kSlotJobs});
   const negotiator::Snapshot pool = read_pool(session, job, whole);
   negotiator::Rehearsal rehearsal = negotiator::rehearse(pool);
   const std::string key = job.meta.key();
@@ -110,6 +113,7 @@ Diagnosis diagnose_waiting(Session& session, const SlotJob& job) {
   const auto live = whole ? rehearsal.negotiator.explain(key) : std::nullopt;
   diagnosis.live = live && !(diagnosis.waiting && operator_knows_better(*diagnosis.waiting, *live));
   if (diagnosis.live) diagnosis.waiting = live;
+  if (diagnosis.waiting && is_shut_out(*diagnosis.waiting)) return diagnosis;
   if (!diagnosis.live) diagnosis.free_memory = most_free_memory(pool);
 
   const auto group =
@@ -162,10 +166,29 @@ void say_how_to_release(const Session& session, const SlotJob& job) {
   if (job.status.holds.empty() && !job.spec.hold) return;
   const bool needs_memory =
       std::ranges::count(job.status.holds, Reason::kMemoryLimitExceeded, &Hold::reason) > 0;
-  const auto memory = needs_memory ? advise(job).next_memory : std::nullopt;
-  say(fmt::format("kubectl slot release {}{}{}", job.meta.name, session.same_place(),
-                  memory ? " --memory " + to_string(*memory) : ""),
-      "To run them again: ", Tone::kStrong);
+  const Advice advice = advise(job);
+  std::string command = "kubectl slot release " + job.meta.name + session.same_place();
+  if (needs_memory && advice.next_memory) command += " --memory " + to_string(*advice.next_memory);
+  if (advice.next_runtime) command += " --max-runtime " + to_string(*advice.next_runtime);
+  say_command(command, "To release it:");
+}
+
+// A task counts as running from when it has a slot, even if kubelet cannot start it. Returns whether any is
+// so.
+bool say_stuck_tasks(Session& session, const SlotJob& job) {
+  if (job.status.running == 0 || !may_list(session, {kube::kPods, job.meta.ns})) return false;
+  IndexSet tasks;
+  ContainerStatus example;
+  for (const Pod& pod : pods_of(session, job)) {
+    if (const ContainerStatus* stuck = stuck_container(pod)) {
+      tasks.insert(pod.task->index);
+      example = *stuck;
+    }
+  }
+  if (tasks.empty()) return false;
+  say(named_tasks(tasks) + ", " + example.reason, "Not started: ", Tone::kWarning);
+  say(example.message, "  ");
+  return true;
 }
 
 nlohmann::json diagnosis_as_data(const SlotJob& job, JobStatus status, const Diagnosis& diagnosis) {
@@ -202,12 +225,14 @@ Command why_command() {
           "Requeued: ");
     }
     say_stopped_tasks(status);
+    say_how_to_see_a_failure(session, job);
     say_how_to_release(session, job);
+    const bool stuck = say_stuck_tasks(session, job);
     if (status.idle > 0) {
       say_waiting(diagnosis, status.idle);
     } else if (status.waiting) {
       say(status.waiting->message, status.waiting->reason + ": ", Tone::kWarning);
-    } else if (status.held == 0 && status.failed == 0) {
+    } else if (status.held == 0 && status.failed == 0 && !stuck) {
       say("Nothing is waiting or held.");
     }
     return kSuccess;

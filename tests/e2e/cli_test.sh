@@ -32,7 +32,21 @@ test_a_job_held_for_memory_is_shown_released_and_measured() {
 
 test_wait_exits_with_3_for_a_job_that_failed() {
   exits 3 run_script broken 'exit $((SLOT_TASK_INDEX * 7))' --count 2 --wait
-  assert_contains "$OUTPUT" '1 succeeded, 1 failed' 'task 1, exit code 7' 'kubectl slot logs broken 1'
+  assert_contains "$OUTPUT" '1 task succeeded, 1 failed' 'task 1, exit code 7' 'kubectl slot logs broken 1'
+  shows slot why broken
+  assert_contains "$OUTPUT" 'See: kubectl slot logs broken 1'
+  exits 1 slot release broken
+  assert_contains "$OUTPUT" 'which is final'
+
+  kubectl delete pod -l slotwarden.dev/task=1
+  shows slot why broken
+  assert_lacks "$OUTPUT" 'kubectl slot logs'
+}
+
+test_logs_gives_the_cause_when_the_command_does_not_exist() {
+  exits 4 slot run typo --image localhost/busybox:test --memory 64Mi --cpus 50m --wait -- pyhton
+  exits 1 slot logs typo
+  assert_contains "$OUTPUT" '"pyhton": executable file not found'
 }
 
 test_hold_stops_a_running_task_and_release_starts_it_again() {
@@ -43,7 +57,7 @@ test_hold_stops_a_running_task_and_release_starts_it_again() {
   eventually file_has "$TMP/logs.log" started
   await_phase long Running
   shows slot queue long
-  assert_matches "$OUTPUT" "long: Running; 1 idle, 1 running .* 0 (Running|Starting) 1 64Mi [0-9]+[sm] $NODE Idle: task 1"
+  assert_matches "$OUTPUT" "long: Running; 1 task idle, 1 running .* 0 (Running|Starting) 1 64Mi [0-9]+[sm] $NODE Idle: task 1"
 
   shows slot hold long
   exits 4 slot wait long

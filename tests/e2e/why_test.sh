@@ -20,3 +20,20 @@ test_why_explains_a_memory_hold_and_how_to_release_it() {
   await_phase hog Held
   assert_contains "$(why_as_author hog)" 'MemoryLimitExceeded (34/102)' 'kubectl slot release hog --memory 128Mi'
 }
+
+names_the_missing_image() {
+  assert_matches "$(why_as_author typo)" 'Not started: task 0, (ErrImagePull|ImagePullBackOff).*localhost/busybx'
+  assert_matches "$(kubectl slot queue typo)" '0 +(ErrImagePull|ImagePullBackOff)'
+}
+
+test_why_and_queue_name_a_missing_image_before_the_task_is_held() {
+  kubectl slot run typo --image localhost/busybx:test --memory 64Mi --cpus 50m
+  eventually names_the_missing_image
+}
+
+test_why_gives_no_place_in_line_to_a_job_that_its_group_shuts_out() {
+  submit lost true '{group: "phsyics"}'
+  await_job lost '.status.waiting.reason == "UnknownGroup"'
+  assert_contains "$(why_as_author lost)" 'no QuotaGroup named phsyics' Remedy:
+  assert_lacks "$(why_as_author lost)" 'In line:'
+}

@@ -136,7 +136,7 @@ test_wait_is_not_fooled_by_a_status_from_before_a_release_and_notices_deletion()
   assert_contains "$OUTPUT" 'get no more than before'
   exits 5 slot wait stuck --timeout 1s
   exits 1 slot release stuck --memory 32Mi
-  assert_contains "$OUTPUT" 'already has 64Mi'
+  assert_contains "$OUTPUT" 'already has 64Mi' 'kubectl edit slotjob stuck'
 
   background wait kubectl slot wait stuck
   local waiter=$! status=0
@@ -182,6 +182,30 @@ test_a_long_name_leaves_the_queue_readable_on_a_terminal_and_whole_in_a_pipe() {
   NO_COLOR=1 shows on_terminal kubectl slot queue -A
   assert_contains "$OUTPUT" "$NAMESPACE/$name"
   assert_matches "$(slot queue)" "$name +Held"
+}
+
+test_a_hold_for_time_gets_a_command_that_helps_and_can_be_copied() {
+  local name=a-name-that-is-long-enough-to-wrap
+  job_with "$name" '{maxRuntime: "2h"}' '{phase: "Held", held: 1, holds: [{tasks: "0", reason: "RuntimeExceeded", code: 46, message: "Late."}]}'
+  assert_contains "$(COLUMNS=80 slot why "$name")" $'To release it:\n'"  kubectl slot release $name --max-runtime 4h"
+  exits 0 slot release "$name"
+  assert_contains "$OUTPUT" 'ran out of time get no more than before'
+  exits 0 slot release "$name" --max-runtime 4h
+  assert_lacks "$OUTPUT" warning
+}
+
+test_an_empty_answer_says_what_was_looked_at() {
+  submit fine true
+  shows slot queue fine --held
+  assert_contains "$OUTPUT" 'fine has no held tasks'
+  shows slot usage
+  assert_contains "$OUTPUT" "No job in the namespace $NAMESPACE"
+}
+
+test_usage_explains_a_peak_above_the_request() {
+  job_with grew . '{succeeded: 1, grown: [{memory: "256Mi", tasks: 1}], usage: {tasks: 1, peakMemory: "140Mi"}}'
+  shows slot usage grew
+  assert_contains "$OUTPUT" '1 task succeeded after retry.memory gave 256Mi'
 }
 
 completions() { kubectl __complete slot "$@" 2>/dev/null | cut -f 1 | paste -sd ' '; }
