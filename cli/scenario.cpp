@@ -16,7 +16,10 @@ class ScenarioReader {
   explicit ScenarioReader(std::string ns) : ns_(std::move(ns)) {}
 
   void read_file(const std::string& path) {
-    for (const nlohmann::json& object : kube::read_manifests(path)) {
+    const std::string source = path == "-" ? "standard input" : path;
+    const std::vector<nlohmann::json> objects = kube::read_manifests(path);
+    if (objects.empty()) warn(source + " holds no objects");
+    for (const nlohmann::json& object : objects) {
       const std::string kind = text_of(object, "kind");
       std::string name;
       try {
@@ -24,15 +27,15 @@ class ScenarioReader {
         const bool known = take(object, snapshot_.nodes) || take(object, snapshot_.reports) ||
                            take(object, snapshot_.policies) || take(object, snapshot_.groups) ||
                            take(object, snapshot_.jobs) || take(object, snapshot_.pods);
-        if (!known) ignored_.insert(fmt::format("{} ({})", kind, text_of(object, "apiVersion")));
+        if (!known) ignore(kind, text_of(object, "apiVersion"));
       } catch (const Error& error) {
-        throw Error("{}: {}{}{}: {}", path, kind, name.empty() ? "" : " ", name, error.what());
+        throw Error("{}: {}{}{}: {}", source, kind, name.empty() ? "" : " ", name, error.what());
       }
     }
   }
 
   negotiator::Snapshot finish(std::optional<Time> now) {
-    if (!ignored_.empty()) note("ignoring " + joined({ignored_.begin(), ignored_.end()}, ", "));
+    if (!ignored_.empty()) warn("ignoring " + joined({ignored_.begin(), ignored_.end()}, ", "));
     snapshot_.assume_healthy = true;
     snapshot_.now = now.value_or(newest_report_.value_or(wall_clock()));
     for (NodeReport& report : snapshot_.reports) {
@@ -48,6 +51,15 @@ class ScenarioReader {
 
  private:
   static constexpr Time kUndated = Time::min();
+
+  // Other programs' objects may share a file. An unknown one of ours is a typing mistake.
+  void ignore(const std::string& kind, const std::string& api_version) {
+    if (api_version.starts_with("slotwarden.dev")) {
+      throw Error("write apiVersion {} and kind SlotJob, QuotaGroup, SlotPolicy or NodeReport",
+                  names::kApiVersion);
+    }
+    ignored_.insert(api_version.empty() ? kind : fmt::format("{} ({})", kind, api_version));
+  }
 
   template <class T>
   bool take(const nlohmann::json& json, std::vector<T>& objects) {

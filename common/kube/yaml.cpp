@@ -186,6 +186,14 @@ void add_objects(nlohmann::json object, std::string_view where, std::vector<nloh
   }
 }
 
+// The parser's own words for these two, which no editor shows, are "illegal map value".
+std::string_view invisible_cause(std::string_view text) {
+  if (text.find("\n\t") != std::string_view::npos) return "; indent with spaces, not tabs";
+  if (text.find("\u00a0") != std::string_view::npos)
+    return "; the text has no-break spaces, as if pasted from a web page";
+  return "";
+}
+
 void emit_string(YAML::Emitter& out, const std::string& text) {
   // Other readers take "2025-01-02" for a date and "1:30" for a number.
   bool looks_typed = text.find_first_not_of("0123456789:-+._TZ") == std::string::npos || text == "<<" ||
@@ -230,7 +238,8 @@ std::vector<nlohmann::json> parse_yaml(const std::string& text, std::string_view
     while (parser.HandleNextDocument(builder)) {
     }
   } catch (const YAML::Exception& error) {
-    throw Error("{}, line {}: {}", printable(source), error.mark.line + 1, printable(error.msg));
+    throw Error("{}, line {}: {}{}", printable(source), error.mark.line + 1, printable(error.msg),
+                invisible_cause(text));
   }
   return std::move(builder.documents);
 }

@@ -128,3 +128,20 @@ test_bad_input_is_refused_with_the_file_the_object_and_the_field() {
   assert_fails kubectl-slot simulate
   assert_eq "$STATUS" 2
 }
+
+test_a_misspelt_kind_of_ours_is_refused_and_an_empty_file_is_pointed_out() {
+  an_object Slotjob sweep >"$TMP/kind"
+  assert_fails kubectl-slot simulate -f - <"$TMP/kind"
+  assert_contains "$OUTPUT" 'standard input: Slotjob sweep: write apiVersion slotwarden.dev/v1alpha1 and kind SlotJob'
+  : >"$TMP/export"
+  assert_contains "$(kubectl-slot simulate -f "$TMP/export" 2>&1)" "warning: $TMP/export holds no objects"
+}
+
+test_tabs_and_no_break_spaces_are_named_when_they_break_a_file() {
+  a_job sweep 'memory: 1Gi' | sed 's/^  /\t/' >"$TMP/tabs"
+  assert_fails kubectl-slot simulate -f "$TMP/tabs"
+  assert_contains "$OUTPUT" 'indent with spaces, not tabs'
+  a_job sweep 'memory: 1Gi' | sed $'s/^apiVersion: /apiVersion:\xc2\xa0/' >"$TMP/pasted"
+  assert_fails kubectl-slot simulate -f "$TMP/pasted"
+  assert_contains "$OUTPUT" 'no-break spaces'
+}
