@@ -1,5 +1,5 @@
 # The shell exits 0 although its child was killed for memory. Plain Kubernetes may call that a success; here
-# the job is held. See `kubectl slot why hungry`, then `kubectl slot release hungry --memory 256Mi`.
+# the job is held. See `kubectl slot why hungry`, then `kubectl slot release hungry --memory 128Mi`.
 apiVersion: slotwarden.dev/v1alpha1
 kind: SlotJob
 metadata: {name: hungry}
@@ -11,4 +11,4 @@ spec:
       containers:
       - name: task
         image: localhost/busybox:test
-        command: [sh, -c, 'dd if=/dev/zero of=/dev/null bs=150M count=1; exit 0']
+        command: [sh, -c, 'dd if=/dev/zero of=/dev/null bs=100M count=1; exit 0']

@@ -37,3 +37,10 @@ test_why_gives_no_place_in_line_to_a_job_that_its_group_shuts_out() {
   assert_contains "$(why_as_author lost)" 'no QuotaGroup named phsyics' Remedy:
   assert_lacks "$(why_as_author lost)" 'In line:'
 }
+
+test_simulate_agrees_with_the_operator_on_the_real_node() {
+  submit huge true '{memory: "900Gi"}'
+  await_job huge '.status.waiting.reason == "TooLarge"'
+  assert_json "$(kubectl get nodes,pods,slotwarden -o yaml | kubectl slot simulate -f - -o json)" \
+    '[.waiting[] | [.job, .reason]] == [["huge", "TooLarge"]]'
+}
