@@ -34,6 +34,13 @@ Advice advise(const SlotJob& job) {
     advice.unused_memory = std::max(Bytes{}, job.spec.memory - *usage.peak_memory);
     advice.next_memory = tidy_memory(*usage.peak_memory * 6 / 5);
   }
+  for (const GrownSize& grown : job.status.grown) {
+    // A peak is sampled. One below the size that a task outgrew has missed the real one.
+    double outgrown =
+        static_cast<double>(grown.memory.value) / job.spec.retry_memory.value_or(MemoryRetry{}).factor;
+    if (static_cast<double>(usage.peak_memory.value_or(Bytes{}).value) >= outgrown) continue;
+    advice.next_memory = std::max(advice.next_memory.value_or(Bytes{}), grown.memory);
+  }
   for (const Hold& hold : job.status.holds) {
     if (hold.reason == Reason::kRuntimeExceeded && hold.code == kCodeOfJobsRuntime && job.spec.max_runtime) {
       advice.next_runtime = *job.spec.max_runtime * 2;

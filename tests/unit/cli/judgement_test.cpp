@@ -25,6 +25,14 @@ TEST(Advice, IsThePeakWithAMarginAndTheAverageCpu) {
   EXPECT_FALSE(advise(job).unused_memory);
 }
 
+TEST(Advice, DistrustsAPeakBelowTheSizeThatATaskOutgrew) {
+  SlotJob job{.spec = {.memory = kMiB * 64},
+              .status = {.grown = {{kMiB * 256, 1}}, .usage = {.tasks = 1, .peak_memory = kMiB * 110}}};
+  EXPECT_EQ(advise(job).next_memory, kMiB * 256);
+  job.status.usage.peak_memory = kMiB * 150;
+  EXPECT_EQ(advise(job).next_memory, kMiB * 192);
+}
+
 TEST(Advice, GivesNoFigureThatWasNotMeasured) {
   Advice advice = advise({.spec = {.memory = kGiB}, .status = {.usage = {.tasks = 1, .run_time = 5s}}});
   EXPECT_FALSE(advice.next_memory || advice.next_cpus || advice.used_cpus || advice.unused_memory);
