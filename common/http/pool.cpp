@@ -3,11 +3,45 @@
 #include <openssl/ssl.h>
 #include <pplx/threadpool.h>
 
+#include <condition_variable>
+#include <cstdlib>
 #include <mutex>
 
 #include "common/http/tls.h"
 
 namespace slotwarden::http {
+namespace {
+
+constexpr int kThreads = 2;
+
+// Returns once every thread has finished what was queued before, or after a second.
+void gather_threads() {
+  struct Meeting {
+    void attend() {
+      std::unique_lock lock(mutex);
+      ++present;
+      arrival.notify_all();
+      arrival.wait_for(lock, std::chrono::seconds(1), [&] { return present > kThreads; });
+    }
+
+    std::mutex mutex;
+    std::condition_variable arrival;
+    int present = 0;
+  };
+  const auto meeting = std::make_shared<Meeting>();
+  for (int each = 0; each < kThreads; ++each)
+    crossplat::threadpool::shared_instance().service().post([meeting] { meeting->attend(); });
+  meeting->attend();
+}
+
+// At exit the library drops what is still queued. It may queue the last step of a cancelled exchange after
+// reporting its end, so the threads are gathered twice.
+void drain_pool() {
+  gather_threads();
+  gather_threads();
+}
+
+}  // namespace
 
 void start_pool() {
   static std::once_flag once;
@@ -15,7 +49,8 @@ void start_pool() {
     skip_system_roots();
     // First, so that at exit OpenSSL is torn down after the threads have been joined.
     OPENSSL_init_ssl(0, nullptr);
-    crossplat::threadpool::initialize_with_threads(2);
+    crossplat::threadpool::initialize_with_threads(kThreads);
+    std::atexit(drain_pool);
   });
 }
 

@@ -67,8 +67,9 @@ tier_sanitize() {
   # The suppression needs whole stacks, and system libraries have no frame pointers.
   ASAN_OPTIONS+=:fast_unwind_on_malloc=0 tier_unit " (ASan, UBSan)"
   tier_integration " (ASan, UBSan)"
-  use_instrumented_build tsan thread
-  build "$BUILD"
+  # Unoptimised, the operator is too slow to keep its lease.
+  use_instrumented_build tsan thread -DCMAKE_CXX_FLAGS=-O1
+  build "$BUILD" "${PROGRAMS[@]}" standin faultproxy kube_integration_test
   tier_integration " (TSan)"
   tally "no sanitizer report" counted has_no_files "$reports"
 }
