@@ -78,15 +78,16 @@ struct Account {
 
 // A submitter: the account at the bottom of the tree.
 struct User : Account {
-  Line line;
+  // As in Account, what every placement reads comes first.
+  std::vector<Task*> tasks;
+  int64_t running_charge = 0;
   size_t cursor = 0;  // In the line's heads. This round has passed over those before it.
   bool passed_over = false;
-  std::vector<Task*> tasks;
   int jobs = 0;
+  Line line;
 
   double past_cores = 0;
   std::optional<Time> past_as_of;
-  int64_t running_charge = 0;
   std::optional<int64_t> billed;  // The running charge since past_as_of. Not known for restored use.
   Time last_active;
 };

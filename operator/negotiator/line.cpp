@@ -19,17 +19,31 @@ Entry* Queue::first_unclaimed() const {
 }
 
 std::vector<Line::Head>::iterator Line::find_head(const Place& place) {
-  return std::partition_point(heads_.begin(), heads_.end(),
+  return std::partition_point(heads_.begin() + first_, heads_.end(),
                               [&](const Head& head) { return head.place < place; });
 }
 
+void Line::erase_head(const Place& place) {
+  const auto front = heads_.begin() + first_;
+  const auto head = front->place.entry == place.entry ? front : find_head(place);
+  if (head - front < heads_.end() - head) {
+    std::move_backward(front, head, head + 1);
+    ++first_;
+  } else {
+    heads_.erase(head);
+  }
+  if (first_ * 2 <= std::ssize(heads_)) return;
+  heads_.erase(heads_.begin(), heads_.begin() + first_);
+  first_ = 0;
+}
+
 void Line::insert(Entry& entry, Pool& pool) {
-  Queue& queue = queues_[entry.shape];
+  Queue& queue = queues_.find_or_add(entry.shape).first;
   entry.queue = &queue;
   if (queue.places.empty()) pool.count_queue(*entry.shape, 1);
   const auto added = queue.places.emplace(entry).first;
   if (added != queue.places.begin()) return;
-  if (queue.places.size() > 1) heads_.erase(find_head(*std::next(added)));
+  if (queue.places.size() > 1) erase_head(*std::next(added));
   heads_.insert(find_head(*added), {*added, entry.shape});
 }
 
@@ -40,9 +54,9 @@ void Line::erase(Entry& entry, Pool& pool) {
   const bool was_first = queue.places.begin()->entry == &entry;
   queue.places.erase(place);
   if (!was_first) return;
-  heads_.erase(find_head(place));
+  erase_head(place);
   if (queue.places.empty()) {
-    queues_.erase(entry.shape);
+    queues_.erase(queue);
     pool.count_queue(*entry.shape, -1);
   } else {
     heads_.insert(find_head(*queue.places.begin()), {*queue.places.begin(), entry.shape});

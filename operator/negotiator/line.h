@@ -1,12 +1,13 @@
 #pragma once
 
 #include <list>
-#include <map>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
 
+#include "operator/negotiator/hash_table.h"
 #include "operator/negotiator/pool.h"
 
 namespace slotwarden::negotiator {
@@ -24,22 +25,22 @@ struct Entry {
 };
 
 struct Job {
-  std::string key;
+  // What every placement reads comes first, to touch few cache lines.
   User* user = nullptr;
-  int32_t priority = 0;
-  Time created;
   std::optional<int32_t> may_start;
-  std::vector<Entry> entries;
   uint64_t starts = 0;
-  int32_t claims = 0;
-
+  std::vector<Entry> entries;
+  std::optional<std::list<Job*>::iterator> suspect;  // In State::suspects.
+  std::optional<size_t> overtaken_entry;             // Set while the job is in State::overtaken.
   // Since when others have been starting ahead of it. Starting a task, or claiming room for one, clears it.
   std::optional<Time> overtaken_since;
-  Time reserve_not_before;
-  std::optional<size_t> overtaken_entry;  // Set while the job is in State::overtaken.
 
-  std::optional<WaitReason> told;                    // By the last explanation.
-  std::optional<std::list<Job*>::iterator> suspect;  // In State::suspects.
+  std::string key;
+  Time created;
+  int32_t priority = 0;
+  int32_t claims = 0;
+  Time reserve_not_before;
+  std::optional<WaitReason> told;  // By the last explanation.
 
   // Whether the entry has a task that may start and has no claim.
   bool has_unclaimed(const Entry& entry) const {
@@ -60,6 +61,7 @@ struct Place {
 
 // One submitter's waiting tasks of one shape. If the first cannot start, none can.
 struct Queue {
+  const Shape* key = nullptr;
   std::set<Place> places;
   std::optional<WaitReason> reason;  // When it was last looked at.
 
@@ -76,16 +78,19 @@ class Line {
   };
 
   // The first entry of each queue, in order. Taking out an entry leaves the heads before it where they are.
-  const std::vector<Head>& heads() const { return heads_; }
+  std::span<const Head> heads() const { return std::span(heads_).subspan(first_); }
 
   void insert(Entry& entry, Pool& pool);
   void erase(Entry& entry, Pool& pool);
 
  private:
   std::vector<Head>::iterator find_head(const Place& place);
+  void erase_head(const Place& place);
 
-  std::map<const Shape*, Queue> queues_;
+  // Heads mostly leave from the front, so those before `first_` are dead and the rest stay where they are.
   std::vector<Head> heads_;
+  ptrdiff_t first_ = 0;
+  HashTable<Queue> queues_;
 };
 
 }  // namespace slotwarden::negotiator

@@ -2,8 +2,9 @@
 
 #include <array>
 #include <cstddef>
+#include <span>
 
-#include "operator/negotiator/accounts.h"
+#include "operator/negotiator/state.h"
 
 namespace slotwarden::negotiator {
 
@@ -24,5 +25,8 @@ class Lookahead {
   std::array<const Account*, kLinks> namespaces_{};
   size_t count_ = 0;
 };
+
+// Prefetches for a pass that makes a Placement of each start. Call it at each step, with those that are left.
+void prefetch_coming(std::span<const Start> starts);
 
 }  // namespace slotwarden::negotiator

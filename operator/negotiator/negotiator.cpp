@@ -1,6 +1,7 @@
 #include "operator/negotiator/negotiator.h"
 
 #include "operator/negotiator/explaining.h"
+#include "operator/negotiator/lookahead.h"
 #include "operator/negotiator/placing.h"
 #include "operator/negotiator/reclaiming.h"
 #include "operator/negotiator/reserving.h"
@@ -13,6 +14,17 @@ static void advance_to(State& state, Time now) {
   state.now = std::max(state.now, now);
   state.settle();
   state.accounts.advance(state.now);
+}
+
+static std::vector<Placement> placements_of(const std::vector<Start>& starts) {
+  std::vector<Placement> placements;
+  placements.reserve(starts.size());
+  for (const auto& [task, job, batch] : starts) {
+    prefetch_coming(std::span(starts).subspan(placements.size()));
+    placements.push_back(
+        {task->id, job->key, batch, task->host->offer.name, task->granted, task->fixed_slot});
+  }
+  return placements;
 }
 
 Negotiator::Negotiator(const Options& options) : state_(std::make_unique<State>(options)) {}
@@ -84,14 +96,15 @@ Decisions Negotiator::cycle(Time now, size_t most_placements) {
   state.stirred = cycle.is_full();
   if (cycle.is_full()) cycle.run_again_by(now);
   state.run_again = cycle.decisions.run_again;
+  cycle.decisions.placements = placements_of(cycle.starts);
   return std::move(cycle.decisions);
 }
 
 std::optional<Waiting> Negotiator::explain(const std::string& job) {
-  const auto found = state_->jobs.find(job);
-  if (found == state_->jobs.end()) return std::nullopt;
+  Job* found = state_->jobs.find(job);
+  if (found == nullptr) return std::nullopt;
   state_->settle();
-  return negotiator::explain(*state_, found->second);
+  return negotiator::explain(*state_, *found);
 }
 
 std::vector<std::string> Negotiator::jobs_to_explain(size_t most) {
@@ -100,10 +113,10 @@ std::vector<std::string> Negotiator::jobs_to_explain(size_t most) {
 }
 
 std::optional<Standing> Negotiator::standing(const std::string& job) {
-  const auto found = state_->jobs.find(job);
-  if (found == state_->jobs.end()) return std::nullopt;
+  Job* found = state_->jobs.find(job);
+  if (found == nullptr) return std::nullopt;
   state_->settle();
-  return negotiator::standing(found->second);
+  return negotiator::standing(*found);
 }
 
 std::map<std::string, GroupStatus> Negotiator::group_statuses(Time now) {

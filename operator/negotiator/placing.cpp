@@ -73,7 +73,7 @@ class Placer {
       const Line::Head& head = user.line.heads()[user.cursor];
       if (const auto spot = head.shape->blocked ? std::nullopt : try_shape(user, *head.shape)) {
         started_.push_back({&user, spot->host, borrowing_});
-        cycle_.decisions.placements.push_back(state_.start(*head.place.entry, *spot));
+        cycle_.starts.push_back(state_.start(*head.place.entry, *spot));
         return true;
       }
       if (!user.passed_over) note_passed(user, head);

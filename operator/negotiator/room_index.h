@@ -24,8 +24,11 @@ struct Room {
 };
 
 // The pool's rooms in best-fit order. It is a treap in which each subtree knows its largest CPU, its largest
-// memory and the union of its traits, so a search passes over whole subtrees that cannot hold the task, and
-// an update costs O(log n).
+// memory and the union of its traits, so a search passes over whole subtrees that cannot hold the task.
+//
+// Best fit works at the front of that order, among the few nodes that are partly full. So searches and
+// insertions climb from the first room instead of descending from the root, and cost the logarithm of the
+// number of rooms that they pass, however many empty nodes come after.
 class RoomIndex {
  public:
   using Handle = uint32_t;
@@ -34,6 +37,8 @@ class RoomIndex {
     int64_t cpus = 0;
     int64_t memory = 0;
     uint64_t traits = 0;
+
+    bool operator==(const Need&) const = default;
   };
 
   Handle insert(const Room& room);
@@ -43,7 +48,11 @@ class RoomIndex {
   // The first room that meets `need` and that `accept` agrees to, or null. Valid until the next change.
   template <class Accept>
   const Room* first(const Need& need, const Accept& accept) const {
-    return first_beneath(root_, need, accept);
+    for (Handle top = front_; top != kNone; top = entries_[top].parent) {
+      if (suits(entries_[top].room, need, accept)) return &entries_[top].room;
+      if (const Room* found = first_beneath(entries_[top].right, need, accept)) return found;
+    }
+    return nullptr;
   }
 
  private:
@@ -51,6 +60,7 @@ class RoomIndex {
 
   struct Entry {
     Need most;  // Over the subtree.
+    Handle parent = kNone;
     Handle left = kNone;
     Handle right = kNone;
     uint32_t rank = 0;
@@ -62,25 +72,32 @@ class RoomIndex {
   }
 
   template <class Accept>
+  static bool suits(const Room& room, const Need& need, const Accept& accept) {
+    return meets({room.cpus, room.memory, room.traits}, need) && accept(room);
+  }
+
+  template <class Accept>
   const Room* first_beneath(Handle top, const Need& need, const Accept& accept) const {
     for (; top != kNone && meets(entries_[top].most, need); top = entries_[top].right) {
       if (const Room* found = first_beneath(entries_[top].left, need, accept)) return found;
-      const Room& room = entries_[top].room;
-      if (meets({room.cpus, room.memory, room.traits}, need) && accept(room)) return &room;
+      if (suits(entries_[top].room, need, accept)) return &entries_[top].room;
     }
     return nullptr;
   }
 
   bool before(Handle a, Handle b) const;
-  // Each of these returns the new top of the subtree.
-  Handle summarise(Handle top);
-  Handle insert_beneath(Handle top, Handle added);
-  Handle erase_beneath(Handle top, Handle erased);
-  Handle join(Handle left, Handle right);
+  void add_leaf(Handle added);
+  // Puts `heir`, which may be kNone, where `old` hangs from its parent.
+  void replace(Handle old, Handle heir);
+  // Rotates it above its parent.
+  void lift(Handle child);
+  // Returns whether the subtree's figures changed.
+  bool summarise(Handle top);
+  void summarise_upwards(Handle from);
 
   std::vector<Entry> entries_{1};  // Entry 0 is the empty subtree.
   std::vector<Handle> unused_;
-  Handle root_ = kNone;
+  Handle front_ = kNone;    // The first room. Its ancestors are all later, and the last of them is the root.
   std::minstd_rand ranks_;  // Ranks balance the tree and have no effect on results.
 };
 

@@ -30,7 +30,7 @@ struct Wanted {
 // What each user's jobs would start if there were room.
 std::unordered_map<const User*, Wanted> wants_of_users(const State& state) {
   std::unordered_map<const User*, Wanted> wants;
-  for (const auto& [key, job] : state.jobs) {
+  state.jobs.for_each([&](const Job& job) {
     int32_t allowance = job.may_start.value_or(INT32_MAX);
     for (const Entry& entry : job.entries) {
       const int32_t tasks = std::min(entry.count, allowance);
@@ -40,7 +40,7 @@ std::unordered_map<const User*, Wanted> wants_of_users(const State& state) {
       wanted.tasks += tasks;
       add_demand(wanted.size, entry.shape->request, tasks);
     }
-  }
+  });
   return wants;
 }
 

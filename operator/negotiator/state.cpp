@@ -62,13 +62,10 @@ void replace_entries(State& state, Job& job, User& user, std::vector<Entry> entr
 }  // namespace
 
 void State::set_demand(const Demand& demand) {
-  const auto [found, is_new] = jobs.try_emplace(demand.key());
-  Job& job = found->second;
+  const auto [job, is_new] = jobs.find_or_add(demand.key());
   User& user = accounts.user(demand.submitter);
   ++user.jobs;
-  if (is_new) {
-    job.key = found->first;
-  } else {
+  if (!is_new) {
     --job.user->jobs;
     leave_line(job, pool);
   }
@@ -90,14 +87,14 @@ void State::set_demand(const Demand& demand) {
 }
 
 void State::remove_demand(const std::string& key) {
-  const auto found = jobs.find(key);
-  if (found == jobs.end()) return;
-  Job& job = found->second;
+  Job* found = jobs.find(key);
+  if (found == nullptr) return;
+  Job& job = *found;
   leave_line(job, pool);
   replace_entries(*this, job, *job.user, {});
   --job.user->jobs;
   if (job.suspect) suspects.erase(*job.suspect);
-  jobs.erase(found);
+  jobs.erase(job);
 }
 
 Task& State::add_task(Task task) {
@@ -138,7 +135,7 @@ void State::set_stopping(Task& task, bool stopping) {
   }
 }
 
-Placement State::start(Entry& entry, const Spot& spot) {
+Start State::start(Entry& entry, const Spot& spot) {
   Job& job = *entry.job;
   pool.take(spot);
   const Task& task = add_task({.user = job.user,
@@ -160,7 +157,7 @@ Placement State::start(Entry& entry, const Spot& spot) {
     unmark_overtaken(job);
   }
   suspect(job);
-  return {task.id, job.key, batch, spot.host->offer.name, spot.granted, task.fixed_slot};
+  return {&task, &job, batch};
 }
 
 Claim& State::add_claim(Claim claim) {

@@ -31,6 +31,13 @@ struct Claim {
   std::optional<Time> ready;
 };
 
+// A task that this cycle has placed.
+struct Start {
+  const Task* task = nullptr;
+  const Job* job = nullptr;
+  size_t batch = 0;
+};
+
 // Everything that a Negotiator knows, and the changes that must keep its parts in step. The steps of a cycle
 // are in placing.h, reserving.h and reclaiming.h.
 struct State {
@@ -43,7 +50,7 @@ struct State {
   void remove_task(TaskId id);
   void set_stopping(Task& task, bool stopping);
   // Books one of the entry's tasks as running.
-  Placement start(Entry& entry, const Spot& spot);
+  Start start(Entry& entry, const Spot& spot);
 
   Claim& add_claim(Claim claim);
   // Counts the claim (1) or stops counting it (-1), and wakes nothing.
@@ -64,7 +71,7 @@ struct State {
   Time now;
   Pool pool;
   Accounts accounts;
-  std::unordered_map<std::string, Job> jobs;
+  HashTable<Job> jobs;
   std::unordered_map<TaskId, Task> tasks;
   TaskId last_task = 0;
   std::list<Claim> claims;
@@ -84,10 +91,12 @@ struct State {
 
 // One cycle's results and its allowance.
 struct Cycle {
+  // A Placement is large, so they are made at the end, when their number is known.
+  std::vector<Start> starts;
   Decisions decisions;
   size_t most_placements = 0;
 
-  bool is_full() const { return decisions.placements.size() >= most_placements; }
+  bool is_full() const { return starts.size() >= most_placements; }
   void run_again_by(Time time) { decisions.run_again = std::min(time, decisions.run_again.value_or(time)); }
 };
 

@@ -15,6 +15,18 @@ static Rank place_of(Account& account, size_t by_name) {
   return rank;
 }
 
+// One pass down, where pop_heap and push_heap would take one each way.
+static void replace_first(std::vector<Rank>& heap, const Rank& rank) {
+  size_t hole = 0;
+  for (size_t child = 1; child < heap.size(); child = 2 * hole + 1) {
+    if (child + 1 < heap.size() && heap[child + 1] < heap[child]) ++child;
+    if (rank < heap[child]) break;
+    heap[hole] = heap[child];
+    hole = child;
+  }
+  heap[hole] = rank;
+}
+
 void Turns::open(Account& account) const {
   account.round = round_;
   account.heap.clear();
@@ -50,9 +62,7 @@ void Turns::served(User& user) {
   for (Account* account = &user; account != &root_; account = account->parent) {
     std::vector<Rank>& heap = account->parent->heap;
     if (heap.size() == 1) continue;
-    std::ranges::pop_heap(heap, std::greater());
-    heap.back() = place_of(*account, heap.back().by_name);
-    std::ranges::push_heap(heap, std::greater());
+    replace_first(heap, place_of(*account, heap.front().by_name));
   }
 }
 
