@@ -79,6 +79,7 @@ struct Account {
 // A submitter: the account at the bottom of the tree.
 struct User : Account {
   // As in Account, what every placement reads comes first.
+  Streak streak;
   std::vector<Task*> tasks;
   int64_t running_charge = 0;
   size_t cursor = 0;  // In the line's heads. This round has passed over those before it.

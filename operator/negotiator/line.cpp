@@ -4,6 +4,10 @@
 
 namespace slotwarden::negotiator {
 
+size_t Entry::batch() const {
+  return this - job->entries.data();
+}
+
 bool Place::operator<(const Place& other) const {
   if (priority != other.priority) return priority > other.priority;
   if (created != other.created) return created < other.created;

@@ -22,25 +22,28 @@ struct Entry {
   int32_t count = 0;
   int32_t claims = 0;
   Queue* queue = nullptr;  // Null while it has no task that may start.
+
+  // Its position in the Demand.
+  size_t batch() const;
 };
 
 struct Job {
-  // What every placement reads comes first, to touch few cache lines.
+  std::string key;
   User* user = nullptr;
+  int32_t priority = 0;
+  Time created;
   std::optional<int32_t> may_start;
-  uint64_t starts = 0;
   std::vector<Entry> entries;
-  std::optional<std::list<Job*>::iterator> suspect;  // In State::suspects.
-  std::optional<size_t> overtaken_entry;             // Set while the job is in State::overtaken.
+  uint64_t starts = 0;
+  int32_t claims = 0;
+
   // Since when others have been starting ahead of it. Starting a task, or claiming room for one, clears it.
   std::optional<Time> overtaken_since;
-
-  std::string key;
-  Time created;
-  int32_t priority = 0;
-  int32_t claims = 0;
   Time reserve_not_before;
-  std::optional<WaitReason> told;  // By the last explanation.
+  std::optional<size_t> overtaken_entry;  // Set while the job is in State::overtaken.
+
+  std::optional<WaitReason> told;                    // By the last explanation.
+  std::optional<std::list<Job*>::iterator> suspect;  // In State::suspects.
 
   // Whether the entry has a task that may start and has no claim.
   bool has_unclaimed(const Entry& entry) const {
@@ -67,6 +70,16 @@ struct Queue {
 
   // The first entry with a task that has no claim, or null.
   Entry* first_unclaimed() const;
+};
+
+// The entry that a submitter is being served from. It has copies of what each start needs, and the starts are
+// counted against the entry together, so that of a job's tasks only the first and the last read the job.
+struct Streak {
+  Shape* shape = nullptr;  // Null if there is no streak, as is always so between rounds.
+  Job* job = nullptr;
+  size_t batch = 0;
+  int32_t allowed = 0;
+  int32_t started = 0;
 };
 
 // One submitter's waiting tasks.

@@ -27,21 +27,20 @@ void prefetch_link(const Account& space, uint64_t round, size_t link) {
   const auto& user = static_cast<const User&>(*space.heap.front().account);
   if (link == 2) {
     prefetch(&user, &user.use.memory);
-    return prefetch(&user.tasks, &user.past_cores);
+    return prefetch(&user.streak, &user.running_charge);
   }
+  if (link == 3) prefetch_line(static_cast<const void*>(user.tasks.data() + user.tasks.size()));
+  if (user.streak.allowed - user.streak.started > 1) return;
+
+  // Its next task begins or ends a streak.
+  if (link == 3) return prefetch(&user.cursor, &user.past_cores);
   if (user.cursor >= user.line.heads().size()) return;
   const Line::Head& head = user.line.heads()[user.cursor];
-  if (link == 3) {
-    prefetch_line(static_cast<const void*>(user.tasks.data() + user.tasks.size()));
-    return prefetch(&head, &head.shape);
-  }
+  if (link == 4) return prefetch(&head, &head.shape);
   const Entry& entry = *head.place.entry;
-  if (link == 4) return prefetch(&entry, &entry.queue);
-  if (link == 5) prefetch(entry.job, &entry.job->key);
-  if (entry.count > 1) return;
-  // Its last task will take it out of the line.
-  if (link == 5) {
-    prefetch(&entry.job->created, &entry.job->priority);
+  if (link == 5) return prefetch(&entry, &entry.queue);
+  if (link == 6) {
+    prefetch(entry.job, &entry.job->suspect);
     return prefetch(entry.queue, &entry.queue->reason);
   }
   prefetch_line(&*entry.queue->places.begin());
@@ -57,12 +56,13 @@ void Lookahead::served(const User& user) {
   }
 }
 
-void prefetch_coming(std::span<const Start> starts) {
+void prefetch_coming(const std::deque<Start>& starts, size_t done) {
   constexpr size_t kAhead = 8;
-  if (starts.size() <= 2 * kAhead) return;
-  prefetch_line(&starts[2 * kAhead].job->key);
-  prefetch(starts[2 * kAhead].task, &starts[2 * kAhead].task->started);
-  prefetch_line(starts[kAhead].job->key.data());
+  if (done + 2 * kAhead >= starts.size()) return;
+  const Start& later = starts[done + 2 * kAhead];
+  prefetch_line(&later.job->key);
+  prefetch(later.task, &later.task->started);
+  prefetch_line(starts[done + kAhead].job->key.data());
 }
 
 }  // namespace slotwarden::negotiator

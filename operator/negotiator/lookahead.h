@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cstddef>
-#include <span>
 
 #include "operator/negotiator/state.h"
 
@@ -26,7 +25,7 @@ class Lookahead {
   size_t count_ = 0;
 };
 
-// Prefetches for a pass that makes a Placement of each start. Call it at each step, with those that are left.
-void prefetch_coming(std::span<const Start> starts);
+// Prefetches for a pass that makes a Placement of each start. It has done `done` of them.
+void prefetch_coming(const std::deque<Start>& starts, size_t done);
 
 }  // namespace slotwarden::negotiator

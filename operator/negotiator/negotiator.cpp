@@ -16,11 +16,11 @@ static void advance_to(State& state, Time now) {
   state.accounts.advance(state.now);
 }
 
-static std::vector<Placement> placements_of(const std::vector<Start>& starts) {
+static std::vector<Placement> placements_of(const std::deque<Start>& starts) {
   std::vector<Placement> placements;
   placements.reserve(starts.size());
   for (const auto& [task, job, batch] : starts) {
-    prefetch_coming(std::span(starts).subspan(placements.size()));
+    prefetch_coming(starts, placements.size());
     placements.push_back(
         {task->id, job->key, batch, task->host->offer.name, task->granted, task->fixed_slot});
   }

@@ -1,5 +1,7 @@
 #include "operator/negotiator/placing.h"
 
+#include <utility>
+
 #include "operator/negotiator/lookahead.h"
 #include "operator/negotiator/quota.h"
 #include "operator/negotiator/turns.h"
@@ -29,11 +31,12 @@ class Placer {
 
   void run_round(bool borrowing) {
     borrowing_ = borrowing;
+    if (borrowing) first_borrowed_ = cycle_.starts.size();
     Turns turns(state_.accounts.root(), ++state_.round, borrowing ? is_at_cap : has_no_quota_left);
     Lookahead lookahead;
     while (state_.pool.has_hope() && !cycle_.is_full()) {
       User* user = turns.next();
-      if (user == nullptr) return;
+      if (user == nullptr) break;
       if (start_next_task(*user)) {
         turns.served(*user);
         lookahead.served(*user);
@@ -41,6 +44,8 @@ class Placer {
         Turns::drop(*user);
       }
     }
+    for (User* user : served_) end_streak(*user);
+    served_.clear();
   }
 
   void note_overtaken() {
@@ -48,7 +53,7 @@ class Placer {
       Job& job = *passed.entry->job;
       if (job.overtaken_entry || job.starts != passed.starts || !was_overtaken(passed)) continue;
       job.overtaken_since = job.overtaken_since.value_or(state_.now);
-      job.overtaken_entry = passed.entry - job.entries.data();
+      job.overtaken_entry = passed.entry->batch();
       state_.overtaken.push_back(&job);
     }
   }
@@ -58,30 +63,54 @@ class Placer {
   struct Passed {
     Entry* entry;
     uint64_t starts;     // Its job's, at that moment.
-    size_t first_rival;  // In started_.
-  };
-
-  struct Started {
-    const User* user;
-    const Host* host;
-    bool borrowed;
+    size_t first_rival;  // In Cycle::starts.
   };
 
   // Room only shrinks during a round, so a queue that has been passed over is not looked at again.
   bool start_next_task(User& user) {
-    for (; user.cursor < user.line.heads().size(); ++user.cursor) {
-      const Line::Head& head = user.line.heads()[user.cursor];
-      if (const auto spot = head.shape->blocked ? std::nullopt : try_shape(user, *head.shape)) {
-        started_.push_back({&user, spot->host, borrowing_});
-        cycle_.starts.push_back(state_.start(*head.place.entry, *spot));
+    if (Shape* shape = user.streak.shape) {
+      if (const auto spot = try_shape(user, *shape)) {
+        extend_streak(user, *spot);
         return true;
       }
-      if (!user.passed_over) note_passed(user, head);
+      end_streak(user);
+      pass_over_head(user);
+    }
+    for (; user.cursor < user.line.heads().size(); pass_over_head(user)) {
+      const Line::Head& head = user.line.heads()[user.cursor];
+      if (const auto spot = try_shape(user, *head.shape)) {
+        begin_streak(user, *head.place.entry);
+        extend_streak(user, *spot);
+        return true;
+      }
     }
     return false;
   }
 
+  void pass_over_head(User& user) {
+    if (!user.passed_over) note_passed(user, user.line.heads()[user.cursor]);
+    ++user.cursor;
+  }
+
+  void begin_streak(User& user, const Entry& entry) {
+    const int32_t allowed = std::min(entry.count, entry.job->may_start.value_or(INT32_MAX));
+    user.streak = {entry.shape, entry.job, entry.batch(), allowed};
+    if (allowed > 1) served_.push_back(&user);
+  }
+
+  void extend_streak(User& user, const Spot& spot) {
+    Streak& streak = user.streak;
+    cycle_.starts.push_back({&state_.start(user, *streak.shape, spot), streak.job, streak.batch});
+    if (++streak.started == streak.allowed) end_streak(user);
+  }
+
+  void end_streak(User& user) {
+    const Streak streak = std::exchange(user.streak, {});
+    if (streak.shape != nullptr) state_.count_starts(streak.job->entries[streak.batch], streak.started);
+  }
+
   std::optional<Spot> try_shape(User& user, Shape& shape) {
+    if (shape.blocked) return std::nullopt;
     if (!(borrowing_ ? may_borrow(user, shape) : is_entitled(user, shape.request))) return std::nullopt;
     bool slot_too_dear = false;
     auto spot = state_.pool.best_spot(shape, state_.now, [&](const Resources& size) {
@@ -117,20 +146,20 @@ class Placer {
     Entry* entry = head.place.entry->queue->first_unclaimed();
     if (entry == nullptr) return;
     user.passed_over = true;
-    passed_.push_back({entry, entry->job->starts, started_.size()});
+    passed_.push_back({entry, entry->job->starts, cycle_.starts.size()});
   }
 
   // Whether a later task took quota or room that this one needed, with no better right to it.
   bool was_overtaken(const Passed& passed) const {
-    const size_t end = std::min(started_.size(), passed.first_rival + kMostRivals);
+    const size_t end = std::min(cycle_.starts.size(), passed.first_rival + kMostRivals);
     if (passed.first_rival == end) return false;
     User& user = *passed.entry->job->user;
     const Shape& shape = *passed.entry->shape;
     const Account* cap = refusing_cap(user, shape.request, shape.runtime, state_.now);
     const bool entitled = is_entitled(user, shape.request);
     for (size_t each = passed.first_rival; each < end; ++each) {
-      const Started& rival = started_[each];
-      if (!entitled && !rival.borrowed && rival.user->group != user.group) continue;
+      const Task& rival = *cycle_.starts[each].task;
+      if (!entitled && each < first_borrowed_ && rival.user->group != user.group) continue;
       if (cap != nullptr ? cap->contains(*rival.user) : could_serve(*rival.host, shape)) return true;
     }
     return false;
@@ -140,7 +169,8 @@ class Placer {
   Cycle& cycle_;
   bool borrowing_ = false;
   std::vector<Passed> passed_;
-  std::vector<Started> started_;
+  std::vector<User*> served_;  // Those who may have a streak. Some are listed more than once.
+  size_t first_borrowed_ = 0;  // In Cycle::starts.
 };
 
 }  // namespace

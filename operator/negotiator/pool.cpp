@@ -1,5 +1,6 @@
 #include "operator/negotiator/pool.h"
 
+#include <bit>
 #include <utility>
 
 #include "common/base/text.h"
@@ -123,6 +124,7 @@ void Pool::reindex(Host& host) {
   for (const RoomIndex::Handle handle : host.rooms) index_.erase(handle);
   host.rooms.clear();
   if (!host.is_open() || host.offer.free_pods <= 0 || host.free.cpus <= MilliCpu{}) return;
+  if (host.free.memory < least_memory_) return;
 
   Room room{host.tier, host.free.cpus.value, host.free.memory.value,
             host.name, kCutToSize,           host.filter_traits | traits_of(host.free),
@@ -141,6 +143,15 @@ void Pool::reindex(Host& host) {
     room.cpus = std::min(slot.cpus, host.free.cpus).value;
     room.memory = slot.memory.value;
     host.rooms.push_back(index_.insert(room));
+  }
+}
+
+// By powers of two, so that no order of requests makes it visit every node more than a few dozen times.
+void Pool::lower_least_memory(Bytes request) {
+  if (request >= least_memory_) return;
+  least_memory_ = {static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(request.value)))};
+  for (auto& [name, host] : hosts_) {
+    if (host.rooms.empty()) reindex(host);
   }
 }
 
@@ -182,6 +193,7 @@ Shape& Pool::acquire(const Demand& demand, const Resources& request) {
     shape.runtime = runtime;
     shape.need = {request.cpus.value, request.memory.value, uint64_t{1} << filter.trait | traits_of(request)};
     shape.filter = &filter;
+    lower_least_memory(request.memory);
   }
   return shape;
 }

@@ -125,12 +125,16 @@ class Pool {
   void match(Filter& filter, Host& host);
   void count(const Host& host, int change);
   void reindex(Host& host);
+  void lower_least_memory(Bytes request);
   void set_blocked(Shape& shape, bool blocked);
 
   std::map<std::string, Host> hosts_;
   std::vector<size_t> unused_numbers_;
   std::vector<Host*> grown_;
   RoomIndex index_;
+  // No shape has ever asked for less. A full pool is mostly nodes with a sliver of memory left, and the index
+  // is spared them.
+  Bytes least_memory_{INT64_MAX};
   Resources size_;
   Resources allocatable_;
   uint64_t version_ = 1;

@@ -217,7 +217,10 @@ void serve_claims(State& state, Cycle& cycle) {
     const auto spot = may_run ? allowed_spot(state, user, *entry.shape) : std::nullopt;
     const bool stands = !spot && may_run && renew(state, *claim);
     state.keep(*claim, 1);
-    if (spot) cycle.starts.push_back(state.start(entry, *spot));
+    if (spot) {
+      cycle.starts.push_back({&state.start(user, *entry.shape, *spot), entry.job, entry.batch()});
+      state.count_starts(entry, 1);
+    }
     // With a claim in hand it goes to the back of those that wait for one.
     if (stands && !entry.job->overtaken_entry) entry.job->overtaken_since.reset();
     claim = stands ? std::next(claim) : state.drop_claim(claim);

@@ -135,29 +135,32 @@ void State::set_stopping(Task& task, bool stopping) {
   }
 }
 
-Start State::start(Entry& entry, const Spot& spot) {
-  Job& job = *entry.job;
+Task& State::start(User& user, const Shape& shape, const Spot& spot) {
   pool.take(spot);
-  const Task& task = add_task({.user = job.user,
-                               .host = spot.host,
-                               .granted = spot.granted,
-                               .fixed_slot = spot.host->slot_name(spot.slot),
-                               .started = now,
-                               .runtime = entry.shape->runtime});
-  ++job.starts;
-  if (--entry.count == 0) job.user->line.erase(entry, pool);
-  if (job.may_start && --*job.may_start == 0) {
+  return add_task({.user = &user,
+                   .host = spot.host,
+                   .granted = spot.granted,
+                   .fixed_slot = spot.host->slot_name(spot.slot),
+                   .started = now,
+                   .runtime = shape.runtime});
+}
+
+void State::count_starts(Entry& entry, int32_t started) {
+  Job& job = *entry.job;
+  job.starts += started;
+  entry.count -= started;
+  if (job.may_start) *job.may_start -= started;
+  if (entry.count == 0) job.user->line.erase(entry, pool);
+  if (job.may_start == 0) {
     leave_line(job, pool);
     // Its other entries may have stood before the cursor, and the heads have then moved up under it.
     if (job.entries.size() > 1) job.user->cursor = 0;
   }
-  const auto batch = static_cast<size_t>(&entry - job.entries.data());
-  if (job.overtaken_entry.value_or(batch) == batch) {
+  if (!job.overtaken_entry || job.overtaken_entry == entry.batch()) {
     job.overtaken_since.reset();
     unmark_overtaken(job);
   }
   suspect(job);
-  return {&task, &job, batch};
 }
 
 Claim& State::add_claim(Claim claim) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <list>
 #include <optional>
 #include <string>
@@ -49,8 +50,10 @@ struct State {
   Task& add_task(Task task);
   void remove_task(TaskId id);
   void set_stopping(Task& task, bool stopping);
-  // Books one of the entry's tasks as running.
-  Start start(Entry& entry, const Spot& spot);
+  // Books a task as running. Its job knows nothing of that until count_starts.
+  Task& start(User& user, const Shape& shape, const Spot& spot);
+  // Takes tasks that have started off the entry, and off the job's allowance.
+  void count_starts(Entry& entry, int32_t started);
 
   Claim& add_claim(Claim claim);
   // Counts the claim (1) or stops counting it (-1), and wakes nothing.
@@ -92,7 +95,7 @@ struct State {
 // One cycle's results and its allowance.
 struct Cycle {
   // A Placement is large, so they are made at the end, when their number is known.
-  std::vector<Start> starts;
+  std::deque<Start> starts;
   Decisions decisions;
   size_t most_placements = 0;
 
