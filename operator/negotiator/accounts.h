@@ -39,7 +39,11 @@ struct Rank {
   size_t by_name = 0;
   Account* account = nullptr;
 
-  auto operator<=>(const Rank&) const = default;
+  bool operator<(const Rank& other) const {
+    if (quota_used != other.quota_used) return quota_used < other.quota_used;
+    return fair_use != other.fair_use ? fair_use < other.fair_use : by_name < other.by_name;
+  }
+  bool operator>(const Rank& other) const { return other < *this; }
 };
 
 // A task that was refused. It stands for every larger and longer one.

@@ -5,6 +5,7 @@
 #include <set>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "operator/negotiator/hash_table.h"
@@ -72,11 +73,12 @@ struct Queue {
   Entry* first_unclaimed() const;
 };
 
-// The entry that a submitter is being served from. It has copies of what each start needs, and the starts are
-// counted against the entry together, so that of a job's tasks only the first and the last read the job.
+// Tasks that start one after another from the head at a submitter's cursor. It has copies of what each start
+// needs, and the starts are counted against the entry together, so that of a job's tasks only the first and
+// the last read the job.
 struct Streak {
   Shape* shape = nullptr;  // Null if there is no streak, as is always so between rounds.
-  Job* job = nullptr;
+  std::string_view job;
   size_t batch = 0;
   int32_t allowed = 0;
   int32_t started = 0;

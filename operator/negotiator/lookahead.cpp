@@ -57,12 +57,11 @@ void Lookahead::served(const User& user) {
 }
 
 void prefetch_coming(const std::deque<Start>& starts, size_t done) {
-  constexpr size_t kAhead = 8;
-  if (done + 2 * kAhead >= starts.size()) return;
-  const Start& later = starts[done + 2 * kAhead];
-  prefetch_line(&later.job->key);
+  constexpr size_t kAhead = 16;
+  if (done + kAhead >= starts.size()) return;
+  const Start& later = starts[done + kAhead];
+  prefetch_line(later.job.data());
   prefetch(later.task, &later.task->started);
-  prefetch_line(starts[done + kAhead].job->key.data());
 }
 
 }  // namespace slotwarden::negotiator

@@ -22,7 +22,7 @@ static std::vector<Placement> placements_of(const std::deque<Start>& starts) {
   for (const auto& [task, job, batch] : starts) {
     prefetch_coming(starts, placements.size());
     placements.push_back(
-        {task->id, job->key, batch, task->host->offer.name, task->granted, task->fixed_slot});
+        {task->id, std::string(job), batch, task->host->offer.name, task->granted, task->fixed_slot});
   }
   return placements;
 }

@@ -94,7 +94,7 @@ class Placer {
 
   void begin_streak(User& user, const Entry& entry) {
     const int32_t allowed = std::min(entry.count, entry.job->may_start.value_or(INT32_MAX));
-    user.streak = {entry.shape, entry.job, entry.batch(), allowed};
+    user.streak = {entry.shape, entry.job->key, entry.batch(), allowed};
     if (allowed > 1) served_.push_back(&user);
   }
 
@@ -106,7 +106,8 @@ class Placer {
 
   void end_streak(User& user) {
     const Streak streak = std::exchange(user.streak, {});
-    if (streak.shape != nullptr) state_.count_starts(streak.job->entries[streak.batch], streak.started);
+    if (streak.shape != nullptr)
+      state_.count_starts(*user.line.heads()[user.cursor].place.entry, streak.started);
   }
 
   std::optional<Spot> try_shape(User& user, Shape& shape) {

@@ -98,10 +98,9 @@ void State::remove_demand(const std::string& key) {
 }
 
 Task& State::add_task(Task task) {
-  task.id = ++last_task;
   task.charge = price(task.granted);
   task.position = task.user->tasks.size();
-  Task& added = tasks.emplace(last_task, std::move(task)).first->second;
+  Task& added = tasks.add(std::move(task));
   added.user->tasks.push_back(&added);
   added.host->tasks.push_back(&added);
   count_use(added, 1);
@@ -110,9 +109,9 @@ Task& State::add_task(Task task) {
 }
 
 void State::remove_task(TaskId id) {
-  const auto found = tasks.find(id);
-  if (found == tasks.end()) return;
-  Task& task = found->second;
+  Task* found = tasks.find(id);
+  if (found == nullptr) return;
+  Task& task = *found;
   set_stopping(task, false);
   count_use(task, -1);
   std::vector<Task*>& siblings = task.user->tasks;
@@ -121,7 +120,7 @@ void State::remove_task(TaskId id) {
   siblings.pop_back();
   std::erase(task.host->tasks, &task);
   pool.forget_if_unused(*task.host);
-  tasks.erase(found);
+  tasks.erase(task);
   ++changes;
   stirred = true;
 }
@@ -207,12 +206,12 @@ void State::settle() {
   }
   if (priced != pool.allocatable()) {
     priced = pool.allocatable();
-    for (auto& [id, task] : tasks) {
+    tasks.for_each([&](Task& task) {
       const int64_t rise = price(task.granted) - task.charge;
       task.charge += rise;
       task.user->running_charge += rise;
       if (rise != 0) add_charge(*task.user, rise);
-    }
+    });
   }
   pool.wake(now);
 }

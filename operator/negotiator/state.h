@@ -4,12 +4,13 @@
 #include <list>
 #include <optional>
 #include <string>
-#include <unordered_map>
+#include <string_view>
 #include <vector>
 
 #include "operator/negotiator/accounts.h"
 #include "operator/negotiator/options.h"
 #include "operator/negotiator/pool.h"
+#include "operator/negotiator/task_table.h"
 
 namespace slotwarden::negotiator {
 
@@ -35,7 +36,7 @@ struct Claim {
 // A task that this cycle has placed.
 struct Start {
   const Task* task = nullptr;
-  const Job* job = nullptr;
+  std::string_view job;
   size_t batch = 0;
 };
 
@@ -75,8 +76,7 @@ struct State {
   Pool pool;
   Accounts accounts;
   HashTable<Job> jobs;
-  std::unordered_map<TaskId, Task> tasks;
-  TaskId last_task = 0;
+  TaskTable tasks;
   std::list<Claim> claims;
   std::vector<Job*> overtaken;
   std::list<Job*> suspects;

@@ -19,7 +19,7 @@ static Rank place_of(Account& account, size_t by_name) {
 static void replace_first(std::vector<Rank>& heap, const Rank& rank) {
   size_t hole = 0;
   for (size_t child = 1; child < heap.size(); child = 2 * hole + 1) {
-    if (child + 1 < heap.size() && heap[child + 1] < heap[child]) ++child;
+    if (child + 1 < heap.size()) child += heap[child + 1] < heap[child] ? 1 : 0;
     if (rank < heap[child]) break;
     heap[hole] = heap[child];
     hole = child;
