@@ -85,7 +85,7 @@ Accounts::Accounts(Duration half_life) : half_life_(half_life) {
 }
 
 Group& Accounts::group(const std::string& name) {
-  const auto [entry, is_new] = groups_.try_emplace(name);
+  const auto [entry, is_new] = groups_.try_emplace(name, &memory_);
   Group& group = entry->second;
   if (is_new) {
     group.name = name;
@@ -95,11 +95,17 @@ Group& Accounts::group(const std::string& name) {
   return group;
 }
 
+std::pair<User&, bool> Accounts::find_or_add(Group& group, const std::string& ns, const std::string& user) {
+  Namespace& space = group.namespaces.try_emplace(ns, &memory_).first->second;
+  const auto [entry, is_new] = space.users.try_emplace(user, &memory_);
+  return {entry->second, is_new};
+}
+
 User& Accounts::user(const Submitter& submitter) {
   Group& group = this->group(submitter.group);
-  const auto [entry, is_new] = group.namespaces[submitter.ns].users.try_emplace(submitter.user);
+  const auto [user, is_new] = find_or_add(group, submitter.ns, submitter.user);
   if (is_new) link_members(group);
-  return entry->second;
+  return user;
 }
 
 void Accounts::set_groups(const std::vector<QuotaGroup>& groups) {
@@ -121,7 +127,7 @@ void Accounts::set_groups(const std::vector<QuotaGroup>& groups) {
 
 void Accounts::restore(const QuotaGroup& object) {
   for (const SubmitterStatus& stored : object.status.submitters) {
-    User& user = group(object.meta.name).namespaces[stored.ns].users[stored.user];
+    User& user = find_or_add(group(object.meta.name), stored.ns, stored.user).first;
     if (user.past_cores > 0) continue;
     user.past_cores = std::clamp(stored.past_use, 0.0, kMostPastCores);
     user.past_as_of = object.status.as_of;

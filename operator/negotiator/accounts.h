@@ -1,8 +1,11 @@
 #pragma once
 
 #include <map>
+#include <memory_resource>
 #include <optional>
+#include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "common/api/quota_group.h"
@@ -65,8 +68,8 @@ struct Account {
   bool is_user = false;
   bool allowed = true;  // False for a namespace that its group does not list.
   bool capped = false;  // It refuses surplus.
-  uint64_t round = 0;   // This and the heap are for Turns.
-  std::vector<Rank> heap;
+  uint64_t round = 0;   // Of the Turns that `heap` belongs to.
+  std::span<Rank> heap;
   std::vector<Share> shares;  // CPU first. Only groups, and their own jobs beside subgroups, have them.
   Resources use;
   Kept kept;
@@ -82,9 +85,11 @@ struct Account {
 
 // A submitter: the account at the bottom of the tree.
 struct User : Account {
+  explicit User(std::pmr::memory_resource* memory) : tasks(memory) {}
+
   // As in Account, what every placement reads comes first.
   Streak streak;
-  std::vector<Task*> tasks;
+  std::pmr::vector<Task*> tasks;
   int64_t running_charge = 0;
   size_t cursor = 0;  // In the line's heads. This round has passed over those before it.
   bool passed_over = false;
@@ -98,18 +103,22 @@ struct User : Account {
 };
 
 struct Namespace {
+  explicit Namespace(std::pmr::memory_resource* memory) : users(memory) {}
+
   Account account;
-  std::map<std::string, User> users;
+  std::pmr::map<std::string, User> users;
 };
 
 struct Group {
+  explicit Group(std::pmr::memory_resource* memory) : namespaces(memory) {}
+
   std::string name;
   GroupSpec spec;
   bool declared = false;  // It has an object.
   std::string problem;    // Why it is not in the tree, although it is declared.
   Account all;
   Account own;
-  std::map<std::string, Namespace> namespaces;
+  std::pmr::map<std::string, Namespace> namespaces;
 
   bool in_tree() const { return all.parent != nullptr; }
 };
@@ -144,12 +153,15 @@ class Accounts {
 
  private:
   Group& group(const std::string& name);
+  std::pair<User&, bool> find_or_add(Group& group, const std::string& ns, const std::string& user);
   void restore(const QuotaGroup& object);
   std::string ancestry_problem(const Group& group) const;
   void build_tree();
   bool advance(User& user, Time now) const;
 
   Duration half_life_;
+  // Placements visit the accounts in turn. Apart from the jobs they lie on few pages, which the TLB can hold.
+  std::pmr::unsynchronized_pool_resource memory_;
   Account root_;
   std::map<std::string, Group> groups_;
 };

@@ -114,7 +114,7 @@ void State::remove_task(TaskId id) {
   Task& task = *found;
   set_stopping(task, false);
   count_use(task, -1);
-  std::vector<Task*>& siblings = task.user->tasks;
+  auto& siblings = task.user->tasks;
   siblings.back()->position = task.position;
   siblings[task.position] = siblings.back();
   siblings.pop_back();

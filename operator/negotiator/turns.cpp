@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <memory>
 
 namespace slotwarden::negotiator {
 
@@ -16,7 +17,7 @@ static Rank place_of(Account& account, size_t by_name) {
 }
 
 // One pass down, where pop_heap and push_heap would take one each way.
-static void replace_first(std::vector<Rank>& heap, const Rank& rank) {
+static void replace_first(std::span<Rank> heap, const Rank& rank) {
   size_t hole = 0;
   for (size_t child = 1; child < heap.size(); child = 2 * hole + 1) {
     if (child + 1 < heap.size()) child += heap[child + 1] < heap[child] ? 1 : 0;
@@ -27,9 +28,10 @@ static void replace_first(std::vector<Rank>& heap, const Rank& rank) {
   heap[hole] = rank;
 }
 
-void Turns::open(Account& account) const {
+void Turns::open(Account& account) {
   account.round = round_;
-  account.heap.clear();
+  Rank* ranks = std::pmr::polymorphic_allocator<Rank>(&heaps_).allocate(account.children.size());
+  size_t count = 0;
   for (size_t by_name = 0; by_name < account.children.size(); ++by_name) {
     Account& child = *account.children[by_name];
     if (User* user = as_user(child)) {
@@ -37,8 +39,9 @@ void Turns::open(Account& account) const {
       user->cursor = 0;
       user->passed_over = false;
     }
-    if (child.allowed) account.heap.push_back(place_of(child, by_name));
+    if (child.allowed) std::construct_at(ranks + count++, place_of(child, by_name));
   }
+  account.heap = {ranks, count};
   std::ranges::make_heap(account.heap, std::greater());
 }
 
@@ -60,15 +63,16 @@ User* Turns::next() {
 
 void Turns::served(User& user) {
   for (Account* account = &user; account != &root_; account = account->parent) {
-    std::vector<Rank>& heap = account->parent->heap;
+    const std::span<Rank> heap = account->parent->heap;
     if (heap.size() == 1) continue;
     replace_first(heap, place_of(*account, heap.front().by_name));
   }
 }
 
 void Turns::drop(Account& account) {
-  std::ranges::pop_heap(account.parent->heap, std::greater());
-  account.parent->heap.pop_back();
+  std::span<Rank>& heap = account.parent->heap;
+  std::ranges::pop_heap(heap, std::greater());
+  heap = heap.first(heap.size() - 1);
 }
 
 }  // namespace slotwarden::negotiator

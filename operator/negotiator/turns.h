@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory_resource>
 
 #include "operator/negotiator/accounts.h"
 
@@ -27,11 +28,12 @@ class Turns {
   static void drop(Account& account);
 
  private:
-  void open(Account& account) const;
+  void open(Account& account);
 
   Account& root_;
   uint64_t round_;
   IsDone is_done_;
+  std::pmr::monotonic_buffer_resource heaps_;
 };
 
 }  // namespace slotwarden::negotiator
