@@ -20,6 +20,8 @@ struct Group;
 // Past use is summed in whole billionths of a core, so that equal histories compare equal.
 inline constexpr double kPastUnitsPerCore = 1e9;
 
+inline constexpr size_t kCacheLine = 64;
+
 // A group's effective quota of one resource.
 struct Share {
   Resource resource;
@@ -58,7 +60,7 @@ struct Refusal {
 
 // A point in the tree by which the pool is shared. From the top: the pool, groups and their subgroups, each
 // group's own jobs, namespaces, users. Every figure covers all that is beneath.
-struct Account {
+struct alignas(kCacheLine) Account {
   // What every placement reads comes first, to touch few cache lines.
   Account* parent = nullptr;
   Group* group = nullptr;  // Null for the pool.
@@ -88,7 +90,7 @@ struct User : Account {
   explicit User(std::pmr::memory_resource* memory) : tasks(memory) {}
 
   // As in Account, what every placement reads comes first.
-  Streak streak;
+  alignas(kCacheLine) Streak streak;
   std::pmr::vector<Task*> tasks;
   int64_t running_charge = 0;
   size_t cursor = 0;  // In the line's heads. This round has passed over those before it.

@@ -5,7 +5,6 @@
 #include <set>
 #include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "operator/negotiator/hash_table.h"
@@ -73,13 +72,18 @@ struct Queue {
   Entry* first_unclaimed() const;
 };
 
+// An entry as a Placement names it.
+struct Source {
+  std::string job;
+  size_t batch = 0;
+};
+
 // Tasks that start one after another from the head at a submitter's cursor. It has copies of what each start
 // needs, and the starts are counted against the entry together, so that of a job's tasks only the first and
 // the last read the job.
 struct Streak {
   Shape* shape = nullptr;  // Null if there is no streak, as is always so between rounds.
-  std::string_view job;
-  size_t batch = 0;
+  const Source* source = nullptr;
   int32_t allowed = 0;
   int32_t started = 0;
 };

@@ -8,26 +8,27 @@ void prefetch_line(const void* address) {
   asm volatile("");  // Without it g++ takes the callers for functions with no effect, and drops them.
 }
 
-// From the start of `first` to the start of `last`.
+// The lines from the start of `first` to the start of `last`.
 void prefetch(const void* first, const void* last) {
-  constexpr ptrdiff_t kCacheLine = 64;
-  const auto* bytes = static_cast<const char*>(first);
-  for (ptrdiff_t offset = 0; offset < static_cast<const char*>(last) - bytes; offset += kCacheLine) {
-    prefetch_line(bytes + offset);
-  }
-  prefetch_line(last);
+  const auto* line = static_cast<const char*>(first) - reinterpret_cast<uintptr_t>(first) % kCacheLine;
+  for (; line <= last; line += kCacheLine) prefetch_line(line);
+}
+
+void prefetch_account(const Account& account) {
+  prefetch_line(&account);
+  prefetch_line(&account.use);
 }
 
 // It reads only the links before `link`, which earlier calls have fetched.
 void prefetch_link(const Account& space, uint64_t round, size_t link) {
-  if (link == 0) return prefetch(&space, &space.use.memory);
+  if (link == 0) return prefetch_account(space);
   if (space.round != round || space.heap.empty()) return;
   if (link == 1)
     return prefetch(&space.heap.front(), &space.heap[std::min<size_t>(space.heap.size() - 1, 2)].account);
   const auto& user = static_cast<const User&>(*space.heap.front().account);
   if (link == 2) {
-    prefetch(&user, &user.use.memory);
-    return prefetch(&user.streak, &user.running_charge);
+    prefetch_account(user);
+    return prefetch_line(&user.streak);
   }
   if (link == 3) prefetch_line(static_cast<const void*>(user.tasks.data() + user.tasks.size()));
   if (user.streak.allowed - user.streak.started > 1) return;
@@ -43,6 +44,7 @@ void prefetch_link(const Account& space, uint64_t round, size_t link) {
     prefetch(entry.job, &entry.job->suspect);
     return prefetch(entry.queue, &entry.queue->reason);
   }
+  prefetch_line(entry.job->key.data());
   prefetch_line(&*entry.queue->places.begin());
 }
 
@@ -54,14 +56,6 @@ void Lookahead::served(const User& user) {
   for (size_t link = 0; link < std::min(kLinks, count_); ++link) {
     prefetch_link(*namespaces_[(count_ - link) % kLinks], own.round, link);
   }
-}
-
-void prefetch_coming(const std::deque<Start>& starts, size_t done) {
-  constexpr size_t kAhead = 16;
-  if (done + kAhead >= starts.size()) return;
-  const Start& later = starts[done + kAhead];
-  prefetch_line(later.job.data());
-  prefetch(later.task, &later.task->started);
 }
 
 }  // namespace slotwarden::negotiator

@@ -3,7 +3,7 @@
 #include <array>
 #include <cstddef>
 
-#include "operator/negotiator/state.h"
+#include "operator/negotiator/accounts.h"
 
 namespace slotwarden::negotiator {
 
@@ -24,8 +24,5 @@ class Lookahead {
   std::array<const Account*, kLinks> namespaces_{};
   size_t count_ = 0;
 };
-
-// Prefetches for a pass that makes a Placement of each start. It has done `done` of them.
-void prefetch_coming(const std::deque<Start>& starts, size_t done);
 
 }  // namespace slotwarden::negotiator

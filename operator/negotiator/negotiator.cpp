@@ -1,7 +1,6 @@
 #include "operator/negotiator/negotiator.h"
 
 #include "operator/negotiator/explaining.h"
-#include "operator/negotiator/lookahead.h"
 #include "operator/negotiator/placing.h"
 #include "operator/negotiator/reclaiming.h"
 #include "operator/negotiator/reserving.h"
@@ -19,10 +18,9 @@ static void advance_to(State& state, Time now) {
 static std::vector<Placement> placements_of(const std::deque<Start>& starts) {
   std::vector<Placement> placements;
   placements.reserve(starts.size());
-  for (const auto& [task, job, batch] : starts) {
-    prefetch_coming(starts, placements.size());
+  for (const auto& [task, source] : starts) {
     placements.push_back(
-        {task->id, std::string(job), batch, task->host->offer.name, task->granted, task->fixed_slot});
+        {task->id, source->job, source->batch, task->host->offer.name, task->granted, task->fixed_slot});
   }
   return placements;
 }

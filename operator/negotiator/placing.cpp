@@ -94,13 +94,13 @@ class Placer {
 
   void begin_streak(User& user, const Entry& entry) {
     const int32_t allowed = std::min(entry.count, entry.job->may_start.value_or(INT32_MAX));
-    user.streak = {entry.shape, entry.job->key, entry.batch(), allowed};
+    user.streak = {entry.shape, cycle_.source_of(entry), allowed};
     if (allowed > 1) served_.push_back(&user);
   }
 
   void extend_streak(User& user, const Spot& spot) {
     Streak& streak = user.streak;
-    cycle_.starts.push_back({&state_.start(user, *streak.shape, spot), streak.job, streak.batch});
+    cycle_.starts.push_back({&state_.start(user, *streak.shape, spot), streak.source});
     if (++streak.started == streak.allowed) end_streak(user);
   }
 

@@ -218,7 +218,7 @@ void serve_claims(State& state, Cycle& cycle) {
     const bool stands = !spot && may_run && renew(state, *claim);
     state.keep(*claim, 1);
     if (spot) {
-      cycle.starts.push_back({&state.start(user, *entry.shape, *spot), entry.job->key, entry.batch()});
+      cycle.starts.push_back({&state.start(user, *entry.shape, *spot), cycle.source_of(entry)});
       state.count_starts(entry, 1);
     }
     // With a claim in hand it goes to the back of those that wait for one.

@@ -4,7 +4,6 @@
 #include <list>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "operator/negotiator/accounts.h"
@@ -31,13 +30,6 @@ struct Claim {
   // When its quota, and when all that it needs, will be free at the latest, if limits on run time say so.
   std::optional<Time> quota_ready;
   std::optional<Time> ready;
-};
-
-// A task that this cycle has placed.
-struct Start {
-  const Task* task = nullptr;
-  std::string_view job;
-  size_t batch = 0;
 };
 
 // Everything that a Negotiator knows, and the changes that must keep its parts in step. The steps of a cycle
@@ -92,13 +84,23 @@ struct State {
   std::pair<uint64_t, uint64_t> reasons_as_of;
 };
 
+// A task that this cycle has placed.
+struct Start {
+  const Task* task = nullptr;
+  const Source* source = nullptr;
+};
+
 // One cycle's results and its allowance.
 struct Cycle {
   // A Placement is large, so they are made at the end, when their number is known.
   std::deque<Start> starts;
+  std::deque<Source> sources;
   Decisions decisions;
   size_t most_placements = 0;
 
+  const Source* source_of(const Entry& entry) {
+    return &sources.emplace_back(Source{entry.job->key, entry.batch()});
+  }
   bool is_full() const { return starts.size() >= most_placements; }
   void run_again_by(Time time) { decisions.run_again = std::min(time, decisions.run_again.value_or(time)); }
 };
