@@ -51,6 +51,9 @@ class HashTable {
     }
   }
 
+  // Where a search for the key starts, for prefetching. The table must not be empty.
+  const void* address_of(const Key& key) const { return &slots_[home_of(hash_of(key))]; }
+
   // In no particular order.
   template <class Visit>
   void for_each(Visit visit) const {

@@ -99,6 +99,8 @@ class Line {
   // The first entry of each queue, in order. Taking out an entry leaves the heads before it where they are.
   std::span<const Head> heads() const { return std::span(heads_).subspan(first_); }
 
+  const HashTable<Queue>& queues() const { return queues_; }
+
   void insert(Entry& entry, Pool& pool);
   void erase(Entry& entry, Pool& pool);
 

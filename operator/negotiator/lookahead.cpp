@@ -39,7 +39,10 @@ void prefetch_link(const Account& space, uint64_t round, size_t link) {
   const Line::Head& head = user.line.heads()[user.cursor];
   if (link == 4) return prefetch(&head, &head.shape);
   const Entry& entry = *head.place.entry;
-  if (link == 5) return prefetch(&entry, &entry.queue);
+  if (link == 5) {
+    prefetch_line(user.line.queues().address_of(head.shape));
+    return prefetch(&entry, &entry.queue);
+  }
   if (link == 6) {
     prefetch(entry.job, &entry.job->suspect);
     return prefetch(entry.queue, &entry.queue->reason);

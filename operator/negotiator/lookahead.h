@@ -10,7 +10,7 @@ namespace slotwarden::negotiator {
 // Prefetches what coming turns will read. It changes no decision.
 //
 // With a thousand submitters, each one's account, line and first job have left the cache by its next turn,
-// and waiting for them one pointer after another was a fifth of the time to fill a pool. But once a group has
+// and each is found through the one before. But once a group has
 // been served, its next submitter is known, and many other groups go before it. So each placement follows
 // that chain one link further for each of the last few groups served.
 class Lookahead {
