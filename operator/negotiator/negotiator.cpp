@@ -4,8 +4,10 @@
 #include "operator/negotiator/placing.h"
 #include "operator/negotiator/reclaiming.h"
 #include "operator/negotiator/reserving.h"
+#include "operator/negotiator/serving.h"
 #include "operator/negotiator/standings.h"
 #include "operator/negotiator/state.h"
+#include "operator/negotiator/victims.h"
 
 namespace slotwarden::negotiator {
 
@@ -87,6 +89,7 @@ Decisions Negotiator::cycle(Time now, size_t most_placements) {
     drop_needless_claims(state);
     if (!cycle.is_full() && !state.stirred) reclaim_borrowed(state, cycle);
   } while (state.stirred && !cycle.is_full());  // A claim was dropped, and what it kept is free.
+  spare_needless_victims(state, cycle.decisions.preemptions);
   update_gaps(state);
   ask_to_review_claims(state, cycle);
   state.accounts.start_billing();

@@ -272,7 +272,8 @@ void Pool::keep(Host& host, const Resources& size, const std::string& slot, int 
   if (change > 0) {
     host.kept_slots.push_back(slot);
   } else {
-    std::erase(host.kept_slots, slot);
+    // Only one: a claim and the one that replaces it name the same slot for a moment.
+    host.kept_slots.erase(std::ranges::find(host.kept_slots, slot));
   }
   reindex(host);
 }

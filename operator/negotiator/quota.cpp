@@ -112,6 +112,19 @@ Account* refusing_cap(Account& user, const Resources& size, Duration runtime, Ti
   return nullptr;
 }
 
+bool within_ceilings(const Account& user, const Resources& size) {
+  for (const Account* above = &user.group->all; above != nullptr; above = above->parent) {
+    const auto overflows = [&](const Share& share) {
+      const Resource& resource = share.resource;
+      const int64_t wanted = resource.in(size);
+      return share.named && wanted > 0 &&
+             resource.in(above->use) + resource.in(above->kept.size) + wanted > share.ceiling;
+    };
+    if (above->capped && std::ranges::any_of(above->shares, overflows)) return false;
+  }
+  return true;
+}
+
 bool caps_could_admit(const Account& user, const Resources& size, bool with_claims) {
   for (const Account* above = &user.group->all; above != nullptr; above = above->parent) {
     if (above->capped &&

@@ -19,6 +19,11 @@ const Share* exceeded_share(const Account& account, const Resources& used, const
 // The lowest account above the user whose cap refuses the task now, or null.
 Account* refusing_cap(Account& user, const Resources& size, Duration runtime, Time now);
 
+// Whether `size` more stays within the ceiling of every cap above the user, beside the claims. It is for a
+// task that was admitted already: which task may round a fraction up must not depend on the order in which
+// they start.
+bool within_ceilings(const Account& user, const Resources& size);
+
 // Whether every cap above the user would admit `size` if all tasks ended, beside the claims if `with_claims`.
 bool caps_could_admit(const Account& user, const Resources& size, bool with_claims);
 

@@ -130,7 +130,14 @@ bool choose_host(State& state, Claim& claim, const Host* shunned) {
   return true;
 }
 
-// The position of the claim's slot, or nothing if its node can no longer serve it.
+template <class Visit>
+void for_each_kept(const Claim& claim, Visit visit) {
+  if (claim.host != nullptr) visit(claim.host->kept);
+  for (Account* above = claim.entry->job->user; above != nullptr; above = above->parent) visit(above->kept);
+}
+
+}  // namespace
+
 std::optional<int> claimed_slot(const Claim& claim) {
   const Host& host = *claim.host;
   const Shape& shape = *claim.entry->shape;
@@ -141,8 +148,7 @@ std::optional<int> claimed_slot(const Claim& claim) {
   return std::nullopt;
 }
 
-// Looks after a claim that is not being counted and whose task cannot start yet. Returns whether it stands.
-bool renew(State& state, Claim& claim) {
+bool renew_claim(State& state, Claim& claim) {
   User& user = *claim.entry->job->user;
   const Shape& shape = *claim.entry->shape;
   if (!caps_could_admit(user, claim.size, true)) return false;
@@ -175,14 +181,6 @@ bool renew(State& state, Claim& claim) {
   return true;
 }
 
-template <class Visit>
-void for_each_kept(const Claim& claim, Visit visit) {
-  if (claim.host != nullptr) visit(claim.host->kept);
-  for (Account* above = claim.entry->job->user; above != nullptr; above = above->parent) visit(above->kept);
-}
-
-}  // namespace
-
 void reserve_for_overtaken(State& state) {
   for (int made = 0; made < kMostNewClaims;) {
     Job* senior = nullptr;
@@ -205,25 +203,6 @@ void reserve_for_overtaken(State& state) {
                      .patience = kFirstPatience,
                      .quota_ready = when_quota_is_free(*senior->user, request, state.now)});
     ++made;
-  }
-}
-
-void serve_claims(State& state, Cycle& cycle) {
-  for (auto claim = state.claims.begin(); claim != state.claims.end() && !cycle.is_full();) {
-    Entry& entry = *claim->entry;
-    User& user = *entry.job->user;
-    state.keep(*claim, -1);
-    const bool may_run = user.group->in_tree() && user.parent->allowed;
-    const auto spot = may_run ? allowed_spot(state, user, *entry.shape) : std::nullopt;
-    const bool stands = !spot && may_run && renew(state, *claim);
-    state.keep(*claim, 1);
-    if (spot) {
-      cycle.starts.push_back({&state.start(user, *entry.shape, *spot), cycle.source_of(entry)});
-      state.count_starts(entry, 1);
-    }
-    // With a claim in hand it goes to the back of those that wait for one.
-    if (stands && !entry.job->overtaken_entry) entry.job->overtaken_since.reset();
-    claim = stands ? std::next(claim) : state.drop_claim(claim);
   }
 }
 

@@ -4,12 +4,15 @@
 
 namespace slotwarden::negotiator {
 
+// The position of the claim's slot, or nothing if its node can no longer serve it.
+std::optional<int> claimed_slot(const Claim& claim);
+
 // Gives a claim to the jobs that have been overtaken for longer than Options::reserve_after.
 void reserve_for_overtaken(State& state);
 
-// Starts the claimed tasks that now fit, wherever that is. Gives the others a node to drain if they need one,
-// and drops the claims that can no longer be met.
-void serve_claims(State& state, Cycle& cycle);
+// Looks after a claim that is not being counted and whose task cannot start yet, and gives it a node to drain
+// if it needs one. Returns whether it stands.
+bool renew_claim(State& state, Claim& claim);
 
 // Drops the newest claims of jobs that have since started so many tasks that they have none left for them.
 void drop_needless_claims(State& state);

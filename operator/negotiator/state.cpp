@@ -173,6 +173,10 @@ Claim& State::add_claim(Claim claim) {
 
 void State::keep(const Claim& claim, int change) {
   if (claim.host != nullptr) pool.keep(*claim.host, claim.size, claim.slot, change);
+  keep_quota(claim, change);
+}
+
+void State::keep_quota(const Claim& claim, int change) {
   for (Account* above = claim.entry->job->user; above != nullptr; above = above->parent) {
     add(above->kept.size, claim.size, change);
     above->kept.claims += change;

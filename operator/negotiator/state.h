@@ -33,7 +33,7 @@ struct Claim {
 };
 
 // Everything that a Negotiator knows, and the changes that must keep its parts in step. The steps of a cycle
-// are in placing.h, reserving.h and reclaiming.h.
+// are in placing.h, reserving.h, serving.h and reclaiming.h.
 struct State {
   explicit State(const Options& with) : options(with), accounts(with.half_life) {}
 
@@ -51,6 +51,8 @@ struct State {
   Claim& add_claim(Claim claim);
   // Counts the claim (1) or stops counting it (-1), and wakes nothing.
   void keep(const Claim& claim, int change);
+  // The same for its quota alone.
+  void keep_quota(const Claim& claim, int change);
   // Wakes what the claim may have kept waiting.
   void loosen(const Claim& claim);
   std::list<Claim>::iterator drop_claim(std::list<Claim>::iterator claim);

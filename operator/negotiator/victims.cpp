@@ -2,6 +2,8 @@
 
 #include <tuple>
 
+#include "operator/negotiator/reserving.h"
+
 namespace slotwarden::negotiator {
 namespace {
 
@@ -12,34 +14,21 @@ double lost_work(const Task& task, Time now) {
   return static_cast<double>(task.charge) * static_cast<double>((now - task.started).count());
 }
 
-}  // namespace
-
-const Share* borrowed_share(const Account& account, const Resources& held, const Resources& wanted) {
-  for (const Share& share : account.shares) {
-    const Resource& resource = share.resource;
-    if (resource.in(held) > 0 && resource.in(wanted) > 0 &&
-        static_cast<double>(resource.in(account.use) - resource.in(account.leaving)) > share.quota) {
-      return &share;
-    }
-  }
-  return nullptr;
+void sort_dearest_first(std::vector<Task*>& tasks, Time now) {
+  std::ranges::sort(tasks, std::greater(),
+                    [&](const Task* task) { return std::pair(lost_work(*task, now), task->id); });
 }
 
-const Account& home_of(const User& user) {
-  return user.group->own.shares.empty() ? user.group->all : user.group->own;
-}
-
-const Account* account_with_a_right(const User& user, const Resources& size) {
-  for (const Account* above = &home_of(user); above->group != nullptr; above = above->parent) {
-    if (within_quota(*above, size)) return above;
-    if (above->capped && exceeded_share(*above, above->use + above->kept.size, size) != nullptr) break;
+bool share_a_cap(const User& one, const User& other) {
+  for (const Account* above = &one.group->all; above != nullptr; above = above->parent) {
+    if (above->capped && above->contains(other)) return true;
   }
-  return nullptr;
+  return false;
 }
 
 // Tries out victims for one task in one place. They are marked as stopping while it lives, so that the
 // accounts and hosts always show what would be left.
-class Victims::Search {
+class Search {
  public:
   Search(State& state, const User& user, Resources size)
       : state_(state), user_(user), size_(std::move(size)) {}
@@ -80,8 +69,7 @@ class Victims::Search {
 
   // Spares the victims, dearest first, that later ones have made needless. Returns the work that is lost.
   double spare_the_needless() {
-    std::ranges::sort(chosen_, std::greater(),
-                      [&](const Task* task) { return std::pair(lost_work(*task, state_.now), task->id); });
+    sort_dearest_first(chosen_, state_.now);
     double lost = 0;
     std::vector<Task*> needed;
     for (Task* task : chosen_) {
@@ -141,6 +129,55 @@ class Victims::Search {
   Resources needed_;
   std::vector<Task*> chosen_;
 };
+
+bool will_fit(State& state, const Claim& claim) {
+  const auto slot = claimed_slot(claim);
+  if (!slot) return false;
+  state.keep(claim, -1);
+  Search search(state, *claim.entry->job->user, claim.size);
+  const bool fits =
+      search.free_quota({}) && search.free_room(*claim.host, *slot, claim.entry->shape->request, {});
+  state.keep(claim, 1);
+  return fits;
+}
+
+bool fails_a_claim(State& state, const Task& spared) {
+  // Most victims are needed on their own node, which is the quicker to rule on.
+  return std::ranges::any_of(state.claims,
+                             [&](const Claim& claim) {
+                               return claim.preempting && claim.host == spared.host &&
+                                      !will_fit(state, claim);
+                             }) ||
+         std::ranges::any_of(state.claims, [&](const Claim& claim) {
+           return claim.preempting && share_a_cap(*claim.entry->job->user, *spared.user) &&
+                  !will_fit(state, claim);
+         });
+}
+
+}  // namespace
+
+const Share* borrowed_share(const Account& account, const Resources& held, const Resources& wanted) {
+  for (const Share& share : account.shares) {
+    const Resource& resource = share.resource;
+    if (resource.in(held) > 0 && resource.in(wanted) > 0 &&
+        static_cast<double>(resource.in(account.use) - resource.in(account.leaving)) > share.quota) {
+      return &share;
+    }
+  }
+  return nullptr;
+}
+
+const Account& home_of(const User& user) {
+  return user.group->own.shares.empty() ? user.group->all : user.group->own;
+}
+
+const Account* account_with_a_right(const User& user, const Resources& size) {
+  for (const Account* above = &home_of(user); above->group != nullptr; above = above->parent) {
+    if (within_quota(*above, size)) return above;
+    if (above->capped && exceeded_share(*above, above->use + above->kept.size, size) != nullptr) break;
+  }
+  return nullptr;
+}
 
 Victims::Victims(State& state) : state_(state), positions_(state.pool.host_numbers(), kAbsent) {
   std::vector<std::tuple<double, TaskId, Task*>> losses;
@@ -232,6 +269,18 @@ std::optional<Plan> Victims::plan_for(User& user, const Shape& shape) {
     }
   }
   return best;
+}
+
+void spare_needless_victims(State& state, std::vector<Preemption>& preemptions) {
+  std::vector<Task*> victims;
+  victims.reserve(preemptions.size());
+  for (const Preemption& each : preemptions) victims.push_back(state.tasks.find(each.id));
+  sort_dearest_first(victims, state.now);
+  for (Task* victim : victims) {
+    state.set_stopping(*victim, false);
+    state.set_stopping(*victim, fails_a_claim(state, *victim));
+  }
+  std::erase_if(preemptions, [&](const Preemption& each) { return !state.tasks.find(each.id)->stopping; });
 }
 
 }  // namespace slotwarden::negotiator

@@ -39,7 +39,6 @@ class Victims {
     Resources reach;  // The most that could come free.
     double least_loss = 0;
   };
-  class Search;
 
   State& state_;
   std::vector<Task*> by_loss_;
@@ -50,6 +49,10 @@ class Victims {
   std::optional<Time> next_of_age_;
   int64_t effort_ = 0;
 };
+
+// Each plan is made alone, so a later one can make a victim needless: by stopping a larger task, or by ending
+// a reservation. This takes back, dearest first, the cycle's preemptions that no claim depends on.
+void spare_needless_victims(State& state, std::vector<Preemption>& preemptions);
 
 // A share that the account has exceeded, not counting its stopping tasks, of a resource that both `held` and
 // `wanted` have. Null if there is none.

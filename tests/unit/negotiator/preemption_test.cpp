@@ -71,6 +71,54 @@ TEST(Preemption, OneLargeVictimMakesRoomForSeveralTasks) {
   EXPECT_EQ(site.running("first"), 1);
 }
 
+TEST(Preemption, AVictimThatALargerOneMakesNeedlessIsSpared) {
+  Site site;
+  site.node({.name = "a", .cores = 5});
+  site.groups({{"owner", {{"cpus", "5"}}}, {"guest", {}, true}});
+  site.submit({.name = "small", .group = "guest"});
+  site.submit({.name = "large", .cores = 4, .group = "guest"});
+  site.run_for(11min);
+  site.submit({.name = "claimant", .count = 2, .group = "owner"});
+  site.run_for(1min);
+  EXPECT_EQ(site.running("claimant"), 2);
+  EXPECT_EQ(site.preempted("large"), 1);
+  EXPECT_EQ(site.preempted("small"), 0);
+}
+
+TEST(Preemption, ALaterReservationDoesNotTakeTheQuotaThatVictimsFree) {
+  Site site;
+  site.node({.name = "a", .cores = 20});
+  site.groups({{"lab", {{"cpus", "4"}}},
+               {"owner", {{"cpus", "2"}}, true, "lab"},
+               {"guest", {{"cpus", "2"}}, true, "lab"}});
+  site.submit({.name = "small", .count = 100, .group = "guest"});
+  site.run_for(11min);
+  site.submit({.name = "wide", .cores = 2, .group = "guest", .priority = 1});
+  site.finish_one("small");
+  site.run_for(25s);
+  site.submit({.name = "claimant", .cores = 2, .group = "owner"});
+  site.run_for(6s);
+  site.submit({.name = "bystander"});
+  site.cycle();
+  ASSERT_EQ(site.negotiator().reservations().size(), 2);
+  EXPECT_EQ(site.run_until_started("claimant", 1h), Site::kGrace - 6s);
+}
+
+TEST(Preemption, ClaimantsThatRoundUpAQuotaTogetherAllStart) {
+  Site site;
+  site.node({.name = "a", .cores = 29});
+  site.groups(
+      {{"lab", {{"cpus", "25%"}}}, {"owner", {{"cpus", "100%"}}, true, "lab"}, {"guest", {}, true, "lab"}});
+  site.submit({.name = "borrower", .count = 8, .group = "guest"});
+  site.run_for(11min);
+  site.submit({.name = "halves", .count = 2, .cores = 0.5, .group = "owner"});
+  site.submit({.name = "whole", .group = "owner"});
+  site.run_for(Site::kGrace);
+  EXPECT_EQ(site.preempted("borrower"), 2);
+  EXPECT_EQ(site.running("halves"), 2);
+  EXPECT_EQ(site.running("whole"), 1);
+}
+
 TEST(Preemption, StopsNothingUnlessTheClaimantWillFit) {
   Site site;
   site.node({.name = "a", .cores = 4, .memory = kGiB * 16, .owner = kGiB * 8});
@@ -175,6 +223,24 @@ TEST(Preemption, ATaskThatHasReservedANodeStillPreemptsOnceTheBorrowersAreOldEno
   site.run_for(5min);
   ASSERT_FALSE(site.negotiator().reservations().at(0).preempting);
   EXPECT_EQ(site.run_until_started("owner", 1h), 5min - 1s + Site::kGrace);
+}
+
+TEST(Preemption, AFixedSlotStaysKeptWhenItsReservationTurnsToPreempting) {
+  Site site;
+  site.node({.name = "a",
+             .policy = {.slots = {{"large", parse_cpu_portion("2"), parse_portion("4Gi")},
+                                  {"small", parse_cpu_portion("2"), parse_portion("3Gi"), 2}}}});
+  site.groups({{"owner", {{"cpus", "4"}}}, {"guest", {}, true}});
+  site.submit({.name = "borrower", .memory = kGiB * 4, .group = "guest"});
+  site.cycle();
+  site.submit({.name = "claimant", .count = 2, .memory = kGiB * 4, .group = "owner"});
+  site.submit({.name = "stream", .count = 4, .group = "guest", .takes = 1min});
+  site.run_for(9min);
+  ASSERT_THAT(site.negotiator().reservations(),
+              testing::ElementsAre(testing::Field(&Reservation::preempting, false)));
+  site.run_for(1min);
+  EXPECT_THAT(site.negotiator().reservations(),
+              testing::ElementsAre(testing::Field(&Reservation::preempting, true)));
 }
 
 TEST(Preemption, SparesATaskThatTheSameCycleHasPlaced) {
