@@ -1,8 +1,6 @@
 #include "tests/support/reference/reference.h"
 
 #include <algorithm>
-#include <cmath>
-#include <set>
 #include <tuple>
 
 namespace slotwarden::reference {
@@ -12,50 +10,10 @@ using negotiator::Closure;
 using negotiator::Demand;
 using negotiator::Offer;
 using negotiator::Placement;
-using negotiator::Submitter;
-
-// An account's name is its path from the top: groups, "" for the last group's own jobs, namespace, user.
-using Path = std::vector<std::string>;
-
-double amount(const Resources& resources, const std::string& name) {
-  if (name == "cpus") return static_cast<double>(resources.cpus.value);
-  if (name == "memory") return static_cast<double>(resources.memory.value);
-  return resources.extended.contains(name) ? static_cast<double>(resources.extended.at(name)) : 0;
-}
-
-struct Quota {
-  double due = 0;
-  double most = INFINITY;  // What the last task may bring it to, if it is a cap.
-};
-
-struct Books {
-  Resources use;
-  int64_t charge = 0;
-  int64_t past = 0;
-  double weight = 1;
-  std::map<std::string, Quota> quotas;
-};
 
 class Market {
  public:
-  explicit Market(World world) : world_(std::move(world)) {
-    specs_[names::kDefaultGroup].accept_surplus = true;
-    std::set<std::string> resources{"cpus", "memory"};
-    for (const QuotaGroup& group : world_.groups) {
-      specs_[group.meta.name] = group.spec;
-      for (const auto& [name, portion] : group.spec.quota) resources.insert(name);
-    }
-    Resources pool;
-    for (const Offer& offer : world_.offers) {
-      allocatable_ += offer.allocatable;
-      pool += part_of_pool(offer);
-    }
-    for (const std::string& resource : resources) divide({}, resource, amount(pool, resource));
-    for (const auto& task : world_.running) book(task.submitter, task.granted);
-    for (const auto& [submitter, cores] : world_.past_cores) {
-      for (const Path& path : paths_of(submitter)) books_[path].past += std::llround(cores * 1e9);
-    }
-  }
+  explicit Market(World world) : world_(std::move(world)), ledger_(world_) {}
 
   std::vector<Placement> negotiate() {
     std::vector<Placement> placements;
@@ -65,132 +23,8 @@ class Market {
     return placements;
   }
 
-  std::vector<std::string> exceeded_quotas() const {
-    std::vector<std::string> exceeded;
-    for (const auto& [path, books] : books_) {
-      for (const auto& [resource, quota] : books.quotas) {
-        if (amount(books.use, resource) > quota.most) exceeded.push_back(path.back() + " " + resource);
-      }
-    }
-    return exceeded;
-  }
-
  private:
-  using Turn = std::vector<std::tuple<double, double, std::string>>;
-
-  static Resources part_of_pool(const Offer& offer) {
-    Resources part = offer.capacity;
-    if (!std::set{Closure::kOpen, Closure::kPressure, Closure::kBackedOff}.contains(offer.closure)) {
-      return part -= offer.unrequested;
-    }
-    if (offer.slots.empty()) return part;
-    Resources slots;
-    for (const auto& slot : offer.slots) slots += {slot.cpus, slot.memory};
-    return {std::min(part.cpus, slots.cpus), std::min(part.memory, slots.memory), part.extended};
-  }
-
-  std::optional<Portion> asked(const std::string& group, const std::string& resource) const {
-    const auto& quota = specs_.at(group).quota;
-    if (quota.contains(resource)) return quota.at(resource);
-    return quota.empty() && resource == "cpus" && group != names::kDefaultGroup ? std::optional(Portion{})
-                                                                                : std::nullopt;
-  }
-
-  static double tidy(double quota) {
-    return std::abs(quota - std::round(quota)) < 1e-4 ? std::round(quota) : quota;
-  }
-
-  void divide(const Path& parent, const std::string& resource, double whole) {
-    std::vector<std::string> children;
-    double absolute = 0;
-    double percent = 0;
-    for (const auto& [name, spec] : specs_) {
-      if (spec.parent != (parent.empty() ? "" : parent.back())) continue;
-      children.push_back(name);
-      const Portion portion = asked(name, resource).value_or(Portion{});
-      (portion.is_percent ? percent : absolute) += static_cast<double>(portion.value);
-    }
-    const double left = std::max(0.0, whole - absolute);
-    const double rest = tidy(left * std::max(0.0, 1e5 - percent) / 1e5);
-    for (const std::string& name : children) {
-      const auto portion = asked(name, resource);
-      const double value = portion ? static_cast<double>(portion->value) : 0;
-      Quota quota{rest};
-      if (portion && portion->is_percent) quota.due = tidy(left * value / std::max(percent, 1e5));
-      if (portion && !portion->is_percent)
-        quota.due = tidy(absolute > whole ? value * whole / absolute : value);
-      if (!specs_[name].accept_surplus &&
-          (portion || (name == names::kDefaultGroup && specs_[name].quota.empty()))) {
-        quota.most = resource == "cpus" ? std::ceil(quota.due / 1000) * 1000 : std::ceil(quota.due);
-        if (portion && !portion->is_percent) quota.most = std::min(quota.most, value);
-      }
-      Path path = parent;
-      path.push_back(name);
-      books_[path].quotas[resource] = quota;
-      group_paths_[name] = path;
-      divide(path, resource, quota.due);
-    }
-    if (children.empty() || parent.empty()) return;
-    Path own = parent;
-    own.emplace_back();
-    books_[own].quotas[resource] = {rest};
-  }
-
-  // The accounts that a submitter's tasks count against, from the top. None if its group is out of use.
-  std::vector<Path> paths_of(const Submitter& who) {
-    if (!group_paths_.contains(who.group)) return {};
-    Path whole = group_paths_[who.group];
-    whole.insert(whole.end(), {"", who.ns, who.user});
-    std::vector<Path> paths;
-    for (auto end = whole.begin(); end != whole.end();) paths.emplace_back(whole.begin(), ++end);
-    const auto& weights = specs_[who.group].weights;
-    if (weights.contains(who.ns)) books_[paths[paths.size() - 2]].weight = weights.at(who.ns);
-    if (weights.contains(who.ns + "/" + who.user)) books_[whole].weight = weights.at(who.ns + "/" + who.user);
-    return paths;
-  }
-
-  void book(const Submitter& who, const Resources& granted) {
-    double share = 0;
-    std::vector<std::string> resources{"cpus", "memory"};
-    for (const auto& [name, count] : granted.extended) resources.push_back(name);
-    for (const std::string& name : resources) {
-      if (amount(allocatable_, name) > 0)
-        share = std::max(share, amount(granted, name) / amount(allocatable_, name));
-    }
-    const int64_t charge = std::llround(std::min(share, 1.0) * amount(allocatable_, "cpus"));
-    for (const Path& path : paths_of(who)) {
-      books_[path].use += granted;
-      books_[path].charge += std::max(charge, granted.cpus.value);
-    }
-  }
-
-  Turn turn_of(const Submitter& who) {
-    Turn turn;
-    for (const Path& path : paths_of(who)) {
-      const Books& books = books_[path];
-      double filled = 0;
-      for (const auto& [resource, quota] : books.quotas) {
-        const double used = amount(books.use, resource);
-        if (quota.due > 0) filled = std::max(filled, used / quota.due);
-        if (quota.due == 0 && (used > 0 || resource == "cpus")) filled = INFINITY;
-      }
-      const double use = static_cast<double>(books.charge) * 1e6 + 2 * static_cast<double>(books.past);
-      turn.emplace_back(filled, use / books.weight, path.back());
-    }
-    return turn;
-  }
-
-  bool quota_allows(const Submitter& who, const Resources& size, bool borrowing) {
-    for (const Path& path : paths_of(who)) {
-      for (const auto& [resource, quota] : books_[path].quotas) {
-        const double used = amount(books_[path].use, resource);
-        const double after = used + amount(size, resource);
-        if (after == used || after <= quota.due || (borrowing && std::isinf(quota.most))) continue;
-        if (!borrowing || used >= quota.due || after > quota.most) return false;
-      }
-    }
-    return true;
-  }
+  using Turn = Ledger::Turn;
 
   static bool may_use(const Demand& job, const Offer& offer) {
     return offer.closure == Closure::kOpen && offer.free_pods > 0 &&
@@ -222,7 +56,7 @@ class Market {
       for (const auto& slot : offer.slots) {
         Resources size{slot.cpus, slot.memory, request.extended};
         if (slot.taken || !request.fits_in(size) || slot.memory > memory ||
-            !quota_allows(job.submitter, size, borrowing)) {
+            !ledger_.quota_allows(job.submitter, size, borrowing)) {
           continue;
         }
         size.cpus = std::min(size.cpus, offer.unrequested.cpus);
@@ -237,10 +71,8 @@ class Market {
     std::vector<std::pair<const Turn*, Demand*>> jobs;
     for (Demand& job : world_.demands) {
       const Submitter& who = job.submitter;
-      if (!group_paths_.contains(who.group) || job.may_start == 0) continue;
-      const auto& listed = specs_[who.group].namespaces;
-      if (listed && std::ranges::count(*listed, who.ns) == 0) continue;
-      if (!turns.contains(who)) turns[who] = turn_of(who);
+      if (job.may_start == 0 || !ledger_.may_submit(who)) continue;
+      if (!turns.contains(who)) turns[who] = ledger_.turn_of(who);
       jobs.emplace_back(&turns[who], &job);
     }
     std::ranges::sort(jobs, [](const auto& a, const auto& b) {
@@ -258,14 +90,14 @@ class Market {
     for (Demand* job : jobs_in_turn()) {
       for (size_t index = 0; index < job->batches.size(); ++index) {
         auto& batch = job->batches[index];
-        if (batch.count == 0 || !quota_allows(job->submitter, batch.request, borrowing)) continue;
+        if (batch.count == 0 || !ledger_.quota_allows(job->submitter, batch.request, borrowing)) continue;
         auto placement = best_fit(*job, batch.request, borrowing);
         if (!placement) continue;
         placement->job = job->key();
         placement->batch = index;
         --batch.count;
         if (job->may_start) --*job->may_start;
-        book(job->submitter, placement->granted);
+        ledger_.book(job->submitter, placement->granted);
         occupy(*placement);
         return placement;
       }
@@ -282,10 +114,7 @@ class Market {
   }
 
   World world_;
-  std::map<std::string, GroupSpec> specs_;
-  std::map<std::string, Path> group_paths_;  // Only for the groups that can be reached from the top.
-  std::map<Path, Books> books_;
-  Resources allocatable_;
+  Ledger ledger_;
 };
 
 }  // namespace
@@ -294,8 +123,14 @@ std::vector<Placement> negotiate(World world) {
   return Market(std::move(world)).negotiate();
 }
 
-std::vector<std::string> exceeded_quotas(World world) {
-  return Market(std::move(world)).exceeded_quotas();
+bool could_start(const World& world, const RunningTask& task, MilliCpu asked) {
+  const Offer& offer = *std::ranges::find(world.offers, task.node, &Offer::name);
+  const Resources needed{asked, task.granted.memory, task.granted.extended};
+  for (const auto& slot : offer.slots) {
+    if (slot.name == task.fixed_slot && slot.taken) return false;
+  }
+  return offer.free_pods > 0 && needed.fits_in(offer.unrequested) && needed.memory <= offer.headroom &&
+         Ledger(world).quota_allows(task.submitter, task.granted, true);
 }
 
 }  // namespace slotwarden::reference

@@ -1,28 +1,19 @@
 #pragma once
 
-#include <map>
-#include <string>
 #include <vector>
 
-#include "operator/negotiator/negotiator.h"
+#include "tests/support/reference/ledger.h"
 
 // The policy of docs/quotas.md, written as plainly as it can be, without reservations or preemption. It
 // shares no code with the negotiator. For each placement it sorts all waiting work and tries it on every
 // node.
 namespace slotwarden::reference {
 
-struct World {
-  std::vector<negotiator::Offer> offers;
-  std::vector<QuotaGroup> groups;
-  std::vector<negotiator::Demand> demands;
-  std::vector<negotiator::RunningTask> running;
-  std::map<negotiator::Submitter, double> past_cores;
-};
-
 // The placements of one cycle, in order. Their ids are 0.
 std::vector<negotiator::Placement> negotiate(World world);
 
-// "GROUP RESOURCE" for each group that refuses surplus and uses more than it may.
-std::vector<std::string> exceeded_quotas(World world);
+// Whether the task's node has room for it, in its fixed slot if it names one, and every cap admits it.
+// It needs only the CPU that it `asked` for, since a fixed slot makes do with less than its own.
+bool could_start(const World& world, const RunningTask& task, MilliCpu asked);
 
 }  // namespace slotwarden::reference

@@ -108,6 +108,17 @@ TEST(Placement, ATaskTooLargeForEveryNodeBlocksNobodyAndReservesNothing) {
                                        "ask for at most 16Gi memory, or add a larger node"}));
 }
 
+TEST(Placement, ASliverOfMemoryIsFoundOnceATaskIsSmallEnoughForIt) {
+  Site site;
+  site.node({.name = "a", .memory = kGiB + kMiB * 100});
+  site.submit({.name = "large", .count = 2});
+  site.cycle();
+  site.submit({.name = "tiny", .count = 2, .memory = kMiB * 100});
+  site.cycle();
+  EXPECT_EQ(site.running("large"), 1);
+  EXPECT_EQ(site.running("tiny"), 1);
+}
+
 TEST(Placement, SaysWhenThereIsNoNodeToUse) {
   Site site;
   site.submit({.name = "job"});

@@ -108,6 +108,7 @@ Decisions Site::cycle(size_t most_placements) {
     run.ends = now_ + kGrace;
     ++preempted_[run.job];
   }
+  if (watcher_) watcher_(decisions);
   return decisions;
 }
 

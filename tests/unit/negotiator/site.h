@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -83,6 +84,8 @@ class Site {
   void withdraw(const std::string& job);
 
   Decisions cycle(size_t most_placements = SIZE_MAX);
+  // Called at the end of every cycle, once the site has carried it out.
+  void watch(std::function<void(const Decisions&)> watcher) { watcher_ = std::move(watcher); }
   // Ends tasks when their time is up, with a cycle after each end and whenever the negotiator asks for one.
   void run_for(Duration time);
   // The same, but it stops early once the job has a task running. Returns how long that took, if it did.
@@ -106,6 +109,7 @@ class Site {
   Negotiator& negotiator() { return negotiator_; }
   Time now() const { return now_; }
   const std::map<TaskId, Run>& runs() const { return runs_; }
+  // Its running tasks are in the order of `runs`.
   reference::World world();
 
  private:
@@ -124,6 +128,7 @@ class Site {
   Negotiator negotiator_;
   Time now_{std::chrono::hours(500'000)};
   std::optional<Time> run_again_;
+  std::function<void(const Decisions&)> watcher_;
   std::map<std::string, NodeSketch> nodes_;
   std::map<std::string, Submitted> jobs_;
   std::vector<QuotaGroup> groups_;
