@@ -10,6 +10,7 @@
 
 #include "common/api/quota_group.h"
 #include "operator/negotiator/line.h"
+#include "operator/negotiator/prefetch.h"
 #include "operator/negotiator/task.h"
 
 namespace slotwarden::negotiator {
@@ -19,8 +20,6 @@ struct Group;
 
 // Past use is summed in whole billionths of a core, so that equal histories compare equal.
 inline constexpr double kPastUnitsPerCore = 1e9;
-
-inline constexpr size_t kCacheLine = 64;
 
 // A group's effective quota of one resource.
 struct Share {
@@ -70,8 +69,9 @@ struct alignas(kCacheLine) Account {
   bool is_user = false;
   bool allowed = true;  // False for a namespace that its group does not list.
   bool capped = false;  // It refuses surplus.
-  uint64_t round = 0;   // Of the Turns that `heap` belongs to.
+  uint64_t round = 0;   // Of the Turns that the next two belong to.
   std::span<Rank> heap;
+  const User* due = nullptr;  // Who is likely to be served next beneath it, if that is known.
   std::vector<Share> shares;  // CPU first. Only groups, and their own jobs beside subgroups, have them.
   Resources use;
   Kept kept;

@@ -9,6 +9,8 @@
 #include <utility>
 #include <vector>
 
+#include "operator/negotiator/prefetch.h"
+
 namespace slotwarden::negotiator {
 
 // Owns objects and finds them by their member `key`, which must not change. An object never moves.
@@ -51,8 +53,10 @@ class HashTable {
     }
   }
 
-  // Where a search for the key starts, for prefetching. The table must not be empty.
-  const void* address_of(const Key& key) const { return &slots_[home_of(hash_of(key))]; }
+  // Prefetches for a search that is soon to come.
+  void expect(const Key& key) const {
+    if (!slots_.empty()) prefetch(&slots_[home_of(hash_of(key))]);
+  }
 
   // In no particular order.
   template <class Visit>

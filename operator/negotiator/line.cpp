@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "operator/negotiator/prefetch.h"
+
 namespace slotwarden::negotiator {
 
 size_t Entry::batch() const {
@@ -42,6 +44,9 @@ void Line::erase_head(const Place& place) {
 }
 
 void Line::insert(Entry& entry, Pool& pool) {
+  // A short line is quicker to fetch all at once than one probe of find_head after another.
+  constexpr size_t kShort = 128;
+  if (const auto all = heads(); !all.empty() && all.size() <= kShort) prefetch(&all.front(), &all.back());
   Queue& queue = queues_.find_or_add(entry.shape).first;
   entry.queue = &queue;
   if (queue.places.empty()) pool.count_queue(*entry.shape, 1);

@@ -1,63 +1,71 @@
 #include "operator/negotiator/lookahead.h"
 
+#include <utility>
+
+#include "operator/negotiator/prefetch.h"
+
 namespace slotwarden::negotiator {
 namespace {
 
-void prefetch_line(const void* address) {
-  __builtin_prefetch(address);
-  asm volatile("");  // Without it g++ takes the callers for functions with no effect, and drops them.
-}
-
-// The lines from the start of `first` to the start of `last`.
-void prefetch(const void* first, const void* last) {
-  const auto* line = static_cast<const char*>(first) - reinterpret_cast<uintptr_t>(first) % kCacheLine;
-  for (; line <= last; line += kCacheLine) prefetch_line(line);
-}
-
 void prefetch_account(const Account& account) {
-  prefetch_line(&account);
-  prefetch_line(&account.use);
+  prefetch(&account);
+  prefetch(&account.use);
 }
 
-// It reads only the links before `link`, which earlier calls have fetched.
-void prefetch_link(const Account& space, uint64_t round, size_t link) {
-  if (link == 0) return prefetch_account(space);
-  if (space.round != round || space.heap.empty()) return;
-  if (link == 1)
-    return prefetch(&space.heap.front(), &space.heap[std::min<size_t>(space.heap.size() - 1, 2)].account);
-  const auto& user = static_cast<const User&>(*space.heap.front().account);
-  if (link == 2) {
+// Here and in follow_line, a link reads only what the links before it have fetched.
+[[gnu::always_inline]] inline void follow_accounts(const User& user, size_t link) {
+  if (link == 0) {
     prefetch_account(user);
-    return prefetch_line(&user.streak);
+    prefetch(&user.streak);
+  } else if (link == 1) {
+    prefetch(static_cast<const void*>(user.tasks.data() + user.tasks.size()));
+    prefetch_account(*user.parent);
+    prefetch_account(user.group->own);
+    prefetch_account(user.group->all);
+  } else if (link == 2) {
+    prefetch(user.parent->heap.data());
+    prefetch(user.group->own.heap.data());
+    prefetch(user.group->all.heap.data());
+    prefetch(&user.group->all.shares.front().quota);
   }
-  if (link == 3) prefetch_line(static_cast<const void*>(user.tasks.data() + user.tasks.size()));
-  if (user.streak.allowed - user.streak.started > 1) return;
+}
 
-  // Its next task begins or ends a streak.
-  if (link == 3) return prefetch(&user.cursor, &user.past_cores);
+// Only a task that begins or ends a streak reads the line.
+[[gnu::always_inline]] inline void follow_line(const User& user, size_t link) {
+  if (link == 0 || user.streak.allowed - user.streak.started > 1) return;
+  if (link == 1) return prefetch(&user.cursor, &user.past_cores);
   if (user.cursor >= user.line.heads().size()) return;
   const Line::Head& head = user.line.heads()[user.cursor];
-  if (link == 4) return prefetch(&head, &head.shape);
+  if (link == 2) return prefetch(&head, &head.shape);
   const Entry& entry = *head.place.entry;
-  if (link == 5) {
-    prefetch_line(user.line.queues().address_of(head.shape));
-    return prefetch(&entry, &entry.queue);
+  if (link == 3) return prefetch(&entry, &entry.queue);
+
+  const bool begins = user.streak.shape == nullptr;
+  const bool ends = !begins || entry.count == 1;
+  if (link == 4)
+    prefetch(entry.job, ends ? static_cast<const void*>(&entry.job->suspect) : &entry.job->starts);
+  if (link == 4 && ends) prefetch(entry.queue, &entry.queue->reason);
+  if (link == 5 && begins) prefetch(entry.job->key.data());
+  if (link == 5 && ends) {
+    prefetch(&*entry.queue->places.begin());
+    user.line.queues().expect(head.shape);
   }
-  if (link == 6) {
-    prefetch(entry.job, &entry.job->suspect);
-    return prefetch(entry.queue, &entry.queue->reason);
-  }
-  prefetch_line(entry.job->key.data());
-  prefetch_line(&*entry.queue->places.begin());
 }
 
 }  // namespace
 
 void Lookahead::served(const User& user) {
-  const Account& own = user.group->own;
-  namespaces_[++count_ % kLinks] = own.heap.front().account;
-  for (size_t link = 0; link < std::min(kLinks, count_); ++link) {
-    prefetch_link(*namespaces_[(count_ - link) % kLinks], own.round, link);
+  const Account* top = &user.group->all;
+  while (top->parent->parent != nullptr) top = top->parent;
+  const User* due = top->due;
+  // Unrolled and inlined, each link's tests are decided at compile time.
+#pragma GCC unroll 6
+  for (size_t link = 0; link < kLinks; ++link) {
+    if (due != nullptr) {
+      follow_accounts(*due, link);
+      follow_line(*due, link);
+    }
+    std::swap(due, due_[link]);
   }
 }
 

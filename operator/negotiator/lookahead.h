@@ -9,20 +9,19 @@ namespace slotwarden::negotiator {
 
 // Prefetches what coming turns will read. It changes no decision.
 //
-// With a thousand submitters, each one's account, line and first job have left the cache by its next turn,
-// and each is found through the one before. But once a group has
-// been served, its next submitter is known, and many other groups go before it. So each placement follows
-// that chain one link further for each of the last few groups served.
+// With a thousand submitters, each one's accounts, line and first job have left the cache by its next turn,
+// and each is found through the one before. But once a top-level group has been served, its next submitter is
+// known, and other groups go before it. So each placement follows that chain one link further for each of the
+// last few groups served.
 class Lookahead {
  public:
   // Call it after Turns::served, within one round.
   void served(const User& user);
 
  private:
-  static constexpr size_t kLinks = 8;
+  static constexpr size_t kLinks = 6;
 
-  std::array<const Account*, kLinks> namespaces_{};
-  size_t count_ = 0;
+  std::array<const User*, kLinks> due_{};  // By the link that each has had.
 };
 
 }  // namespace slotwarden::negotiator

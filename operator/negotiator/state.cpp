@@ -62,8 +62,10 @@ void replace_entries(State& state, Job& job, User& user, std::vector<Entry> entr
 }  // namespace
 
 void State::set_demand(const Demand& demand) {
-  const auto [job, is_new] = jobs.find_or_add(demand.key());
+  std::string key = demand.key();
+  jobs.expect(key);
   User& user = accounts.user(demand.submitter);
+  const auto [job, is_new] = jobs.find_or_add(std::move(key));
   ++user.jobs;
   if (!is_new) {
     --job.user->jobs;

@@ -30,6 +30,7 @@ static void replace_first(std::span<Rank> heap, const Rank& rank) {
 
 void Turns::open(Account& account) {
   account.round = round_;
+  account.due = nullptr;
   Rank* ranks = std::pmr::polymorphic_allocator<Rank>(&heaps_).allocate(account.children.size());
   size_t count = 0;
   for (size_t by_name = 0; by_name < account.children.size(); ++by_name) {
@@ -64,8 +65,13 @@ User* Turns::next() {
 void Turns::served(User& user) {
   for (Account* account = &user; account != &root_; account = account->parent) {
     const std::span<Rank> heap = account->parent->heap;
-    if (heap.size() == 1) continue;
-    replace_first(heap, place_of(*account, heap.front().by_name));
+    if (heap.size() > 1) replace_first(heap, place_of(*account, heap.front().by_name));
+    const Account* first = heap.front().account;
+    if (account->is_user) {
+      account->parent->due = static_cast<const User*>(first);
+    } else {
+      account->parent->due = first->round == round_ ? first->due : nullptr;
+    }
   }
 }
 
