@@ -36,9 +36,9 @@ void prefetch_account(const Account& account) {
   if (link == 1) return prefetch(&user.cursor, &user.past_cores);
   if (user.cursor >= user.line.heads().size()) return;
   const Line::Head& head = user.line.heads()[user.cursor];
-  if (link == 2) return prefetch(&head, &head.shape);
+  if (link == 2) return prefetch(&head, static_cast<const void*>(&head.shape));
   const Entry& entry = *head.place.entry;
-  if (link == 3) return prefetch(&entry, &entry.queue);
+  if (link == 3) return prefetch(&entry, static_cast<const void*>(&entry.queue));
 
   const bool begins = user.streak.shape == nullptr;
   const bool ends = !begins || entry.count == 1;

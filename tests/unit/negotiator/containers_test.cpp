@@ -63,7 +63,7 @@ TEST(RoomIndex, OffersEveryRoomThatMeetsANeedInBestFitOrder) {
       const Room room{below(2), below(8), below(50), "node", step, uint64_t{1} << below(3)};
       rooms[{room.tier, room.cpus, room.memory, room.slot}] = index.insert(room);
     } else {
-      const auto gone = std::next(rooms.begin(), below(2) * below(rooms.size()));
+      const auto gone = std::next(rooms.begin(), below(2) == 0 ? 0 : below(rooms.size()));
       index.erase(gone->second);
       rooms.erase(gone);
     }
