@@ -40,7 +40,7 @@ bool Resources::fits_in(const Resources& room) const {
 }
 
 std::string describe(const Resources& resources) {
-  std::string text = fmt::format("{} {}, {} memory", to_string(resources.cpus),
+  std::string text = fmt::format("{} {}, {} memory", static_cast<double>(resources.cpus.value) / 1000,
                                  resources.cpus == kCore ? "cpu" : "cpus", approximate(resources.memory));
   for (const auto& [name, amount] : resources.extended) {
     const bool is_size = name == "ephemeral-storage" || name.starts_with("hugepages-");

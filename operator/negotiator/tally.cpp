@@ -182,6 +182,13 @@ std::string remedy_for(const Miss& miss, const Shape& shape) {
   const std::string at_most =
       less_would_do ? "ask for at most " + lacking->describe(lacking->in(miss.there)) : "";
   const bool is_fixed = !miss.host->offer.slots.empty();
+  // The pods of DaemonSets and services do not end.
+  const Resources& capacity = miss.host->offer.capacity;
+  if (const auto never = first_short(miss.needed, capacity);
+      never && miss.hurdle == Hurdle::kRequests && !is_fixed && never->in(capacity) > 0) {
+    return fmt::format("ask for at most {}, since pods that are not tasks request the rest",
+                       never->describe(never->in(capacity)));
+  }
   switch (miss.hurdle) {
     case Hurdle::kSelector:
       return "correct the template's nodeSelector or affinity, or label a node to match";

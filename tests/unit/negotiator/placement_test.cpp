@@ -119,6 +119,16 @@ TEST(Placement, ASliverOfMemoryIsFoundOnceATaskIsSmallEnoughForIt) {
   EXPECT_EQ(site.running("tiny"), 1);
 }
 
+TEST(Placement, DoesNotAdviseWaitingForWhatDaemonsHold) {
+  Site site;
+  site.node({.name = "a", .cores = 2, .daemons = {MilliCpu{120}}});
+  site.submit({.name = "whole", .cores = 1.9});
+  site.cycle();
+  EXPECT_THAT(site.why("whole").message, HasSubstr("needs 1.9 cpus"));
+  EXPECT_EQ(site.why("whole").remedy,
+            "ask for at most 1.88 cpus, since pods that are not tasks request the rest");
+}
+
 TEST(Placement, SaysWhenThereIsNoNodeToUse) {
   Site site;
   site.submit({.name = "job"});
