@@ -3,8 +3,10 @@
 # needs: sandbox
 # builds: fill-by-mmap
 #
-# The two alternate, so that a busy machine slows both alike, and the medians are compared. The container without the
-# hook gets the same limits from runc. The hook's CPU time is that of a cgroup of its own, and includes its keeper's.
+# The container is a task's: containerd's default spec and seccomp profile. A bare one, with five mounts and no more
+# confinement, is timed too. They take turns in random order, and the means of the middle 80% are compared. Without the
+# hook a container gets the same limits from runc.
+# The hook's CPU time is that of a cgroup of its own, and includes its keeper's.
 set -euo pipefail
 
 # shellcheck source=tests/harness/assert.sh
@@ -12,29 +14,51 @@ source "$ROOT/tests/harness/assert.sh"
 # shellcheck source=tests/support/slots/containers.sh
 source "$ROOT/tests/support/slots/containers.sh"
 
-rounds=${1:-200}
+rounds=${1:-300}
 SHAPE=pod
 begin_test
 setup
 
-limits='.linux.resources = {memory: {limit: 33554432}, cpu: {shares: 1024}}'
-prepare hooked true "$limits"
-prepare plain true "$limits | del(.hooks)"
+# A task joins its pod's network, where the default spec would make one.
+default_spec() {
+  background containerd containerd
+  eventually ctr --connect-timeout 1s containers create --seccomp --rootfs "$BUSYBOX_ROOTFS" sample true >/dev/null
+  ctr containers info sample | jq '.Spec | {mounts, process: {capabilities: .process.capabilities, noNewPrivileges: true},
+    linux: (.linux | del(.cgroupsPath) | .namespaces -= [{type: "network"}])}' >"$TMP/default.json"
+  stop_process $!
+}
 
-# run_once NAME: prints microseconds.
+default_spec
+bare='.linux.resources += {memory: {limit: 33554432}, cpu: {shares: 1024}}'
+task="(.mounts | map(select(.type == \"bind\"))) as \$own | . * $(<"$TMP/default.json") | .mounts += \$own | $bare"
+
+# bundle NAME JQ: its config.json is compact, as containerd writes it.
+bundle() {
+  local compact
+  prepare "$1" true "$2"
+  compact=$(jq -c . "$TMP/$1/config.json")
+  echo "$compact" >"$TMP/$1/config.json"
+}
+
+bundle task "$task | del(.hooks)"
+bundle task-hooked "$task"
+bundle bare "$bare | del(.hooks)"
+bundle bare-hooked "$bare"
+
+# run_once NAME: prints microseconds. kubelet gives each container a new termination file.
 run_once() {
-  local since=${EPOCHREALTIME/[.,]/}
+  local termination since
+  termination=$(readlink "$TMP/$1/verdict")
+  rm "$termination" && : >"$termination"
+  since=${EPOCHREALTIME/[.,]/}
   runtime run --bundle "$TMP/$1" "$GROUP-$1" </dev/null
   echo $((${EPOCHREALTIME/[.,]/} - since))
 }
 
-median() { sort -n "$1" | awk '{ all[NR] = $1 } END { print all[int((NR + 1) / 2)] }'; }
-
 for ((round = 0; round < rounds; round++)); do
-  run_once plain >>"$TMP/plain.times"
-  run_once hooked >>"$TMP/hooked.times"
+  for name in $(shuf -e {task,bare}{,-hooked}); do run_once "$name" >>"$TMP/$name.times"; done
 done
-assert_json "$(<"$TMP/hooked/verdict")" '.reason == "Exited" and .runTime != null'
+assert_json "$(<"$TMP/task-hooked/verdict")" '.reason == "Exited" and .runTime != null'
 
 # metered NAME ACTION: the microseconds of CPU that $rounds calls take, when each is a shell that joins a cgroup and then
 # does ACTION. The kernel charges that cgroup for part of the shell's start, so a shell that does nothing is subtracted.
@@ -43,16 +67,21 @@ metered() {
   is_v2 || meter=/sys/fs/cgroup/cpuacct/$GROUP/$1-meter
   mkdir -p "$meter"
   echo "echo 0 >$meter/cgroup.procs; $2" >"$TMP/$1.sh"
-  prepare "$1" true "$limits | .hooks[][] |= {path: \"/bin/sh\", args: ([\"sh\", \"$TMP/$1.sh\"] + .args)}"
+  bundle "$1" "$task | .hooks[][] |= {path: \"/bin/sh\", args: ([\"sh\", \"$TMP/$1.sh\"] + .args)}"
   for ((round = 0; round < rounds / 2; round++)); do run_once "$1" >/dev/null; done
   if is_v2; then awk 'NR == 1 { print $2 }' "$meter/cpu.stat"; else echo $(($(<"$meter/cpuacct.usage") / 1000)); fi
 }
 
 cpu=$(($(metered hook "exec $BUILD/bin/\"\$@\"") - $(metered shell exit)))
 
-awk -v plain="$(median "$TMP/plain.times")" -v hooked="$(median "$TMP/hooked.times")" -v n="$rounds" -v cpu="$cpu" 'BEGIN {
-  printf "without the hook  %.2f ms a container (median of %d)\n", plain / 1000, n
-  printf "with the hook     %.2f ms\n", hooked / 1000
+typical_ms() {
+  sort -n "$TMP/$1.times" | awk -v n="$rounds" 'NR > n / 10 && NR <= n * 0.9 { sum += $1; count++ } END { print sum / count / 1000 }'
+}
+
+awk -v task="$(typical_ms task)" -v task_hooked="$(typical_ms task-hooked)" -v n="$rounds" -v cpu="$cpu" \
+  -v bare="$(typical_ms bare)" -v bare_hooked="$(typical_ms bare-hooked)" 'BEGIN {
+  printf "a bare container  %.2f ms with the hook, %.2f ms without: %.3f\n", bare_hooked, bare, bare_hooked / bare
+  printf "a task            %.2f ms with the hook, %.2f ms without (%d of each)\n", task_hooked, task, n
   printf "CPU a call        %.2f ms (mean of createRuntime, with its keeper, and poststop)\n", cpu / n / 1000
-  printf "ratio %.3f\n", hooked / plain
+  printf "ratio %.3f\n", task_hooked / task
 }'
