@@ -58,7 +58,7 @@ use_instrumented_build() {
 tier_sanitize() {
   local reports=$ROOT/build-asan/reports
   rm -rf "$reports"
-  export {A,UB}SAN_OPTIONS="log_path='$reports/report':print_stacktrace=1"
+  export ASAN_OPTIONS="log_path='$reports/report'" UBSAN_OPTIONS="log_path='$reports/report':print_stacktrace=1"
   export TSAN_OPTIONS="log_path='$reports/report':suppressions='$ROOT/tests/tsan.supp'"
   export LSAN_OPTIONS="suppressions='$ROOT/tests/lsan.supp':print_suppressions=0"
   use_instrumented_build asan address,undefined

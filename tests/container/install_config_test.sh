@@ -77,8 +77,8 @@ test_the_default_handlers_own_base_spec_is_the_starting_point() {
 
 # k3s and RKE2 write config.toml from a template at each start, and k3s shows no --config. This script stands in for them.
 test_a_generated_configuration_is_changed_through_its_template() {
-  local folder=$ETC/rancher/agent/etc/containerd root=$ETC/rancher/agent/containerd
-  mkdir -p "$folder" "$root"
+  local folder=$ETC/rancher/agent/etc/containerd data=$ETC/rancher/agent/containerd
+  mkdir -p "$folder" "$data"
   ln -sf "$folder/config.toml" "$CONFIG"
   site_config | tee "$TMP/base" >"$folder/config.toml"
   cat >"$TMP/start" <<EOT
@@ -88,8 +88,8 @@ if [[ -e config.toml.tmpl ]]; then
 else
   cat $TMP/base
 fi >config.toml
-mountpoint -q $root || mount -t tmpfs tmpfs $root
-exec containerd --root $root
+mountpoint -q $data || mount -t tmpfs tmpfs $data
+exec containerd --root $data
 EOT
   start_node
   installer install

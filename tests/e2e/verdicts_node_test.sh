@@ -50,7 +50,7 @@ test_under_cap_a_task_and_its_helpers_share_one_quota() {
   use_policy '{cpu: "Cap"}'
   submit job 'sleep 900' '{cpus: "200m", template: .template} | .template.spec.containers += [.template.spec.containers[0] + {name: "helper"}]'
   eventually is_running job
-  quota=$(control_file "$(task_record job)" cpu/cpu.cfs_quota_us cpu.max)
+  quota=$(control_file "$(task_record job | sed -n 1p)" cpu/cpu.cfs_quota_us cpu.max)
   eventually grep -Eq '^20000( |$)' "${quota%/*}/../${quota##*/}"
 }
 
