@@ -197,7 +197,9 @@ void Watcher::confine_pod() {
   if (auto weight = record_.pod_weight ? pod_->restore(*record_.pod_weight) : std::nullopt) {
     drift.push_back(std::move(*weight));
   }
-  if (record_.is_task && record_.limits.cpu_cap) {
+  // Only a container that the pod names as its task pays for the others' CPU, and only that one ends the
+  // claim.
+  if (record_.ends_claim && record_.limits.cpu_cap) {
     for (const cgroup::Write& write : cgroup::cap_writes(hierarchy_.version, *record_.limits.cpu_cap)) {
       auto cap = pod_->restore(write);
       if (cap && (pod_was_capped_ || !cap->repaired)) drift.push_back(std::move(*cap));
