@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "common/base/text.h"
 #include "operator/negotiator/placing.h"
 #include "operator/negotiator/quota.h"
 #include "operator/negotiator/tally.h"
@@ -107,8 +108,10 @@ Waiting word(State& state, Job& job, WaitReason reason) {
                                      job.key.substr(0, job.key.find('/'))),
               .remedy = "use another group, or have an admin add the namespace to its spec.namespaces"};
     case WaitReason::kMaxRunning:
-      return {.message = "as many tasks are running as spec.maxRunning allows",
-              .remedy = "raise spec.maxRunning"};
+      if (!job.max_running) return {.message = "it has as many pods as the operator allows one job"};
+      return {
+          .message = fmt::format("spec.maxRunning allows {} at a time", counted(*job.max_running, "task")),
+          .remedy = "raise spec.maxRunning"};
     default:
       break;
   }

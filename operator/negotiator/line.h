@@ -42,6 +42,7 @@ struct Job {
   Time reserve_not_before;
   std::optional<size_t> overtaken_entry;  // Set while the job is in State::overtaken.
 
+  std::optional<int32_t> max_running;
   std::optional<WaitReason> told;                    // By the last explanation.
   std::optional<std::list<Job*>::iterator> suspect;  // In State::suspects.
 

@@ -77,6 +77,7 @@ void State::set_demand(const Demand& demand) {
     entries.push_back({&job, &pool.acquire(demand, batch.request), batch.count});
   }
   job.may_start = demand.may_start;
+  job.max_running = demand.max_running;
   replace_entries(*this, job, user, std::move(entries));
   job.user = &user;
   job.priority = demand.priority;

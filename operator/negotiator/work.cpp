@@ -10,6 +10,7 @@ Demand demand_of(const ObjectMeta& job, const JobSpec& spec) {
           .priority = spec.priority,
           .created = job.created,
           .may_start = spec.max_running,
+          .max_running = spec.max_running,
           .max_runtime = spec.max_runtime,
           .constraints = spec.pod.constraints};
 }

@@ -34,7 +34,8 @@ struct Demand {
   std::string name;
   int32_t priority = 0;
   Time created;
-  std::optional<int32_t> may_start;  // How many more maxRunning allows.
+  std::optional<int32_t> may_start;    // How many more maxRunning allows.
+  std::optional<int32_t> max_running;  // Only to be quoted.
   std::optional<Duration> max_runtime;
   Constraints constraints;
   std::vector<std::string> avoid;  // Nodes that it must not be sent to.

@@ -27,7 +27,7 @@ test_max_running_priority_and_other_pods_requests_bound_what_starts() {
   play sooner '{}' '{count: 9, priority: 1, maxRunning: 3}'
   start_operator
   await_job later '.status.running == 1'
-  await_job sooner '.status.running == 3 and .status.waiting.reason == "MaxRunning"'
+  await_job sooner '.status | .running == 3 and .waiting.reason == "MaxRunning" and (.waiting.message | contains("3 tasks"))'
   await_job gpu '.status.running == 1'
   kubectl delete pod tenant --force
   await_job later '.status.running == 2'
