@@ -21,12 +21,12 @@ Attempts::Attempts(Context& context, JobTable& jobs)
                         .decided = [this](const std::string& node) { launcher_.reconsider(node); },
                         .unwelcome =
                             [this](const std::string& key, const Outcome& outcome) {
-                              Job* job = jobs_.find(key);
-                              if (job == nullptr) return;
-                              withdraw_staged(*job);
-                              jobs_.avoid(*job, outcome.node,
+                              Job& job = *jobs_.find(key);
+                              withdraw_staged(job);
+                              jobs_.avoid(job, outcome.node,
                                           {.reason = "Rejected", .message = outcome.message});
                             },
+                        .shunned = std::bind_front(&JobTable::shun, &jobs),
                         .running_elsewhere = std::bind_front(&Attempts::running_elsewhere, this)}),
       launcher_(context, attempts_,
                 {.admit = [this](const std::string& node) { return triage_.admit(node); },

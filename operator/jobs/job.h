@@ -28,6 +28,8 @@ struct Job {
         after_completed(stored.after_completed) {}
 
   const JobSpec& spec() const { return ledger.spec(); }
+  // Names the tasks that are expected to fare alike: this job's, or those of its namespace's one-task jobs.
+  std::string work() const { return spec().count > 1 ? meta.uid : meta.ns + "/"; }
   kube::EventSubject subject() const {
     return {SlotJob::kApiVersion, SlotJob::kKind, meta.ns, meta.name, meta.uid};
   }

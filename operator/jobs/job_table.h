@@ -36,6 +36,8 @@ class JobTable {
   void halt(Job& job, Waiting why);
   // kube-scheduler will not bind its pods to this node, or kubelet will not take them.
   void avoid(Job& job, const std::string& node, Waiting why);
+  // Keeps the jobs of one Job::work off a node, or lets them back.
+  void shun(const std::string& work, const std::string& node, bool shunned);
   // One of its pods has been bound.
   void encourage(Job& job);
 
@@ -66,6 +68,7 @@ class JobTable {
   std::set<std::string> stale_demands_;
   std::set<std::string> stale_dependencies_;
   std::map<std::string, std::list<std::string>> halted_;  // By namespace, longest halted first.
+  std::map<std::string, std::set<std::string>> shunned_;  // Nodes, by Job::work.
   bool pool_changed_ = false;
   std::string reworded_;  // The job whose waiting message was last refreshed.
   StatusWriter writer_;

@@ -13,22 +13,24 @@ using namespace std::chrono_literals;
 constexpr int kPodsOnProbation = 6;
 constexpr auto kProbation = 5s;
 constexpr auto kReview = 10s;
+constexpr Duration kFirstBackoff = 60s;
 constexpr int kMostRefusals = 3;
 constexpr size_t kShortestStreak = 3;
 constexpr size_t kLongestStreak = 32;
 constexpr double kChanceThatConvicts = 0.001;
+constexpr int64_t kMostSuspects = 3;
 constexpr int kNodesForEachClosed = 10;
 constexpr int kMostRemembered = 10'000;
 
-std::string record_of(const Job& job) {
-  return job.spec().count > 1 ? job.meta.uid : job.meta.ns + "/";
+Duration doubled(Duration first, int times) {
+  return first * (1 << std::min(times, 5));
 }
 
 }  // namespace
 
 void Triage::review(const std::string& attempt, const Job& job, TaskIndex index, Outcome outcome) {
   const std::string node = outcome.node;
-  const std::string record = record_of(job);
+  const std::string record = job.work();
   const Reason reason = outcome.reason;
   if ((reason == Reason::kFailed || reason == Reason::kCannotStart) && context_.pool.has_alternative(node)) {
     return suspect({attempt, job.meta.ns, job.meta.key(), fmt::format("{}/{}", job.meta.uid, index), record,
@@ -46,7 +48,7 @@ void Triage::started(const Job& job, const std::string& node) {
 
 // The work runs somewhere, so the nodes that kept turning it away are at fault.
 void Triage::welcomed(const Job& job) {
-  Record& work = records_[record_of(job)];
+  Record& work = records_[job.work()];
   work.has_run = true;
   for (const auto& [node, why] : std::exchange(work.turned_away, {})) {
     if (nodes_[node].refusals >= kMostRefusals) back_off(node, job.meta.ns, why);
@@ -68,7 +70,7 @@ bool Triage::admit(const std::string& node) {
 }
 
 void Triage::succeeded(const Job& job, const std::string& node) {
-  Record& work = records_[record_of(job)];
+  Record& work = records_[job.work()];
   if (work.all.good + work.all.bad > kMostRemembered) work = {};
   ++work.all.good;
   ++work.by_node[node].good;
@@ -87,7 +89,7 @@ void Triage::refused(const Job& job, const Outcome& outcome) {
   if (refusals < kMostRefusals) return;
   const std::string why =
       fmt::format("It turned away {} tasks in a row. The last: {}", refusals, outcome.message);
-  Record& work = records_[record_of(job)];
+  Record& work = records_[job.work()];
   const bool telling = work.has_run || !context_.pool.has_alternative(outcome.node);
   if (telling && back_off(outcome.node, job.meta.ns, why)) return;
   // Every node may turn this job away, and it must not close them all for everybody.
@@ -102,6 +104,24 @@ Triage::Tally Triage::elsewhere(const std::string& record, const std::string& no
   return {work->second.all.good - here.good, work->second.all.bad - here.bad};
 }
 
+// Failures that are still under review tell only if they are on many nodes, or two broken ones would clear
+// each other.
+bool Triage::fails_elsewhere(const std::string& record, const std::string& node) {
+  const Tally others = elsewhere(record, node);
+  if (others.bad < 2 || others.bad <= others.good) return false;
+  int64_t under_review = 0;
+  int64_t nodes = 0;
+  for (const std::string& other : open_cases_) {
+    if (other == node) continue;
+    const auto there = std::ranges::count_if(nodes_[other].streak, [&](const Suspect& each) {
+      return !each.attempt.empty() && each.record == record;
+    });
+    under_review += there;
+    nodes += there > 0 ? 1 : 0;
+  }
+  return others.bad - under_review >= 2 || nodes >= std::min(kMostSuspects, context_.pool.workers() - 1);
+}
+
 void Triage::suspect(Suspect suspect) {
   const std::string node = suspect.outcome.node;
   Record& work = records_[suspect.record];
@@ -109,18 +129,18 @@ void Triage::suspect(Suspect suspect) {
   ++work.by_node[node].bad;
 
   // Work that mostly fails on other nodes too says nothing about this one, and neither does a lone task.
-  const Tally others = elsewhere(suspect.record, node);
-  const bool no_peers = suspect.record.ends_with('/') && others.good == 0;
-  if (work.pardoned.contains(suspect.task) || no_peers || (others.bad >= 2 && others.bad > others.good)) {
+  const bool no_peers = suspect.record.ends_with('/') && elsewhere(suspect.record, node).good == 0;
+  if (work.pardoned.contains(suspect.task) || no_peers || fails_elsewhere(suspect.record, node)) {
     return listener_.settled(suspect.attempt, suspect.outcome);
   }
 
+  const bool convicted = context_.pool.is_backed_off(node) || is_shunned(suspect.record, node);
   NodeState& state = nodes_[node];
   state.streak.push_back(std::move(suspect));
   if (open_cases_.insert(node).second) {
     state.deadline = context_.loop.after(kReview, [this, node] { close_case(node, is_guilty(node, true)); });
   }
-  if (context_.pool.is_backed_off(node) || is_guilty(node, false)) return close_case(node, true);
+  if (convicted || is_guilty(node, false)) return close_case(node, true);
   if (state.streak.size() >= kShortestStreak) {
     // The tasks that were bound for it go elsewhere, and their fate is the evidence.
     context_.pool.suspend(node, true);
@@ -161,7 +181,7 @@ void Triage::close_case(const std::string& node, bool guilty) {
       --work->second.by_node[node].bad;
       outcome.reason = Reason::kRejected;
       outcome.message += " The node fails tasks that have succeeded elsewhere.";
-      if (!closed) listener_.unwelcome(each.job, outcome);
+      if (!closed) shun(each.record, node);
     }
     listener_.settled(std::exchange(each.attempt, {}), outcome);
   }
@@ -170,6 +190,34 @@ void Triage::close_case(const std::string& node, bool guilty) {
     state.streak.erase(state.streak.begin(), state.streak.end() - kLongestStreak);
   context_.pool.suspend(node, false);
   listener_.decided(node);
+}
+
+bool Triage::is_shunned(const std::string& record, const std::string& node) const {
+  const auto shun = shuns_.find({record, node});
+  return shun != shuns_.end() && shun->second.in_force;
+}
+
+// A back-off for this work alone.
+void Triage::shun(const std::string& record, const std::string& node) {
+  Shun& state = shuns_[{record, node}];
+  if (std::exchange(state.in_force, true)) return;
+  state.end = context_.loop.after(doubled(kFirstBackoff, state.times++), [this, record, node, &state] {
+    state.in_force = false;
+    listener_.shunned(record, node, false);
+  });
+  listener_.shunned(record, node, true);
+  // Withdraws the tasks that are bound for it. Closing the case opens it again.
+  context_.pool.suspend(node, true);
+  listener_.decided(node);
+}
+
+void Triage::forget_job(const Job& job) {
+  const std::string& uid = job.meta.uid;
+  records_.erase(uid);
+  for (auto shun = shuns_.lower_bound({uid, ""}); shun != shuns_.end() && shun->first.first == uid;) {
+    if (shun->second.in_force) listener_.shunned(uid, shun->first.second, false);
+    shun = shuns_.erase(shun);
+  }
 }
 
 // Work that used to succeed may come to fail everywhere, as when its database goes down. So one namespace's
@@ -185,8 +233,8 @@ bool Triage::back_off(const std::string& node, const std::string& accuser, const
   const auto now = runtime::Clock::now();
   if (now - std::exchange(state.last_backoff, now) > 1h) state.backoffs = 0;
   // With nowhere else to go, tasks only need to be kept from spinning.
-  const Duration first = context_.pool.has_alternative(node) ? 60s : 1s;
-  context_.pool.back_off(node, first * (1 << std::min(state.backoffs++, 5)), why);
+  const Duration first = context_.pool.has_alternative(node) ? kFirstBackoff : 1s;
+  context_.pool.back_off(node, doubled(first, state.backoffs++), why);
   context_.events.record({"v1", "Node", "", node, node}, kube::EventType::kWarning, "SlotBackoff", why);
   context_.metrics.counter("slotwarden_node_backoffs_total", "Times that a node was backed off.").add();
   state.trusted = false;

@@ -19,8 +19,10 @@ class Triage {
     std::function<void(const std::string& attempt, const Outcome&)> settled;
     // `admit` may say yes again, or the node has been closed.
     std::function<void(const std::string& node)> decided;
-    // The job should avoid the node, which stays open to others.
+    // The node keeps rejecting a job, and stays open to others.
     std::function<void(const std::string& job, const Outcome&)> unwelcome;
+    // Whether this Job::work must keep off the node, which stays open to others.
+    std::function<void(const std::string& work, const std::string& node, bool)> shunned;
     // How many tasks of this job have been running on other nodes for at least this long.
     std::function<int(const std::string& job, const std::string& node, Duration)> running_elsewhere;
   };
@@ -34,14 +36,14 @@ class Triage {
   bool admit(const std::string& node);
   // It was running tasks before this operator started.
   void trust(const std::string& node) { nodes_[node].trusted = true; }
-  void forget_job(const Job& job) { records_.erase(job.meta.uid); }
+  void forget_job(const Job& job);
 
  private:
   struct Tally {
     int good = 0;
     int bad = 0;
   };
-  // How one kind of work has fared: a job, or the jobs of one task each in a namespace.
+  // How one Job::work has fared.
   struct Record {
     Tally all;
     std::map<std::string, Tally> by_node;
@@ -68,20 +70,29 @@ class Triage {
     runtime::Timer probation;
     runtime::Timer deadline;
   };
+  struct Shun {
+    bool in_force = false;
+    int times = 0;
+    runtime::Timer end;
+  };
 
   void succeeded(const Job& job, const std::string& node);
   void refused(const Job& job, const Outcome& outcome);
   void welcomed(const Job& job);
   void suspect(Suspect suspect);
   Tally elsewhere(const std::string& record, const std::string& node);
+  bool fails_elsewhere(const std::string& record, const std::string& node);
   bool is_guilty(const std::string& node, bool count_running);
   void close_case(const std::string& node, bool guilty);
+  bool is_shunned(const std::string& record, const std::string& node) const;
+  void shun(const std::string& record, const std::string& node);
   bool back_off(const std::string& node, const std::string& accuser, const std::string& why);
 
   Context& context_;
   Listener listener_;
   std::map<std::string, NodeState> nodes_;
   std::map<std::string, Record> records_;
+  std::map<std::pair<std::string, std::string>, Shun> shuns_;  // By record and node.
   std::set<std::string> open_cases_;
 };
 

@@ -25,6 +25,16 @@ test_a_node_that_rejects_every_pod_costs_few_attempts() {
   expect_cheap_lesson
 }
 
+test_a_second_broken_node_stays_open_and_costs_no_task_either() {
+  start_nodes --nodes 4 --cpus 16 --failing sim-0
+  start_nodes --prefix other- --cpus 16 --failing other-0
+  start_operator
+  play sweep '{run: "50ms"}' '{count: 400}'
+  await_job sweep '.status.finishTime != null'
+  job_is sweep '.status.succeeded == 400'
+  assert_between "$(($(count_events start) - 400))" 6 18 "the attempts lost"
+}
+
 test_a_job_that_fails_everywhere_is_not_blamed_on_the_nodes() {
   start_nodes --nodes 4 --cpus 4
   start_operator
@@ -37,7 +47,7 @@ test_a_job_that_begins_to_fail_everywhere_closes_one_node_and_avoids_the_rest() 
   start_nodes --nodes 4 --cpus 4
   start_operator
   play decaying '{run: "10ms", failing: "300-999"}' '{count: 1000}'
-  eventually eval 'kubectl get events | grep "Rejected.*succeeded elsewhere"'
+  eventually prints 4 eval "jq -r 'select(.verdict == \"Rejected\").node' $TMP/operator.log | sort -u | wc -l"
   play fine '{run: "10ms"}' '{count: 12}'
   await_phase fine Completed
   assert_json "$(kubectl get nodereports -o json)" '[.items[].status.backoff // empty] | length <= 1'
