@@ -8,3 +8,7 @@ target_compile_definitions(http PRIVATE _TURN_OFF_PLATFORM_STRING BOOST_ASIO_DIS
 if(SLOTWARDEN_SANITIZE MATCHES undefined)
   target_compile_options(http PRIVATE -fno-sanitize=vptr)
 endif()
+# Boost.Asio has fences, which ThreadSanitizer does not model.
+if(SLOTWARDEN_SANITIZE MATCHES thread)
+  target_compile_options(http PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
+endif()
