@@ -99,8 +99,8 @@ struct Configuration::Loaded {
 
   // k3s renders the first of these that exists, whatever version that declares. A new one must not hide it.
   std::string template_path() const {
-    const std::string newer = folder_of(containerd.config) + "/config-v3.toml.tmpl";
-    const std::string older = folder_of(containerd.config) + "/config.toml.tmpl";
+    std::string newer = folder_of(containerd.config) + "/config-v3.toml.tmpl";
+    std::string older = folder_of(containerd.config) + "/config.toml.tmpl";
     if (merges && host.status(newer)) return newer;
     return host.status(older) || version < 3 ? older : newer;
   }
