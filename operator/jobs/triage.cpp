@@ -104,22 +104,27 @@ Triage::Tally Triage::elsewhere(const std::string& record, const std::string& no
   return {work->second.all.good - here.good, work->second.all.bad - here.bad};
 }
 
+Triage::Doubts Triage::doubts_elsewhere(const std::string& record, const std::string& node, size_t streak) {
+  Doubts doubts;
+  for (const std::string& other : open_cases_) {
+    if (other == node || nodes_[other].streak.size() < streak) continue;
+    const auto there = std::ranges::count_if(nodes_[other].streak, [&](const Suspect& each) {
+      return !each.attempt.empty() && each.record == record;
+    });
+    doubts.failures += static_cast<int>(there);
+    doubts.nodes += there > 0 ? 1 : 0;
+  }
+  return doubts;
+}
+
 // Failures that are still under review tell only if they are on many nodes, or two broken ones would clear
 // each other.
 bool Triage::fails_elsewhere(const std::string& record, const std::string& node) {
   const Tally others = elsewhere(record, node);
   if (others.bad < 2 || others.bad <= others.good) return false;
-  int64_t under_review = 0;
-  int64_t nodes = 0;
-  for (const std::string& other : open_cases_) {
-    if (other == node) continue;
-    const auto there = std::ranges::count_if(nodes_[other].streak, [&](const Suspect& each) {
-      return !each.attempt.empty() && each.record == record;
-    });
-    under_review += there;
-    nodes += there > 0 ? 1 : 0;
-  }
-  return others.bad - under_review >= 2 || nodes >= std::min(kMostSuspects, context_.pool.workers() - 1);
+  const Doubts doubts = doubts_elsewhere(record, node, 1);
+  return others.bad - doubts.failures >= 2 ||
+         doubts.nodes >= std::min(kMostSuspects, context_.pool.workers() - 1);
 }
 
 void Triage::suspect(Suspect suspect) {
@@ -155,6 +160,8 @@ bool Triage::is_guilty(const std::string& node, bool count_running) {
   for (const Suspect& each : std::span(streak).last(std::min(streak.size(), kLongestStreak))) {
     Tally others = elsewhere(each.record, node);
     if (count_running) {
+      // This is the last look, and a node that fails as badly must not be the excuse.
+      others.bad = std::max(0, others.bad - doubts_elsewhere(each.record, node, kShortestStreak).failures);
       const Duration far_longer = std::max<Duration>(each.outcome.run_time.value_or(0s) * 3, 5s);
       others.good += listener_.running_elsewhere(each.job, node, far_longer);
     }

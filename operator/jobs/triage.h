@@ -70,6 +70,11 @@ class Triage {
     runtime::Timer probation;
     runtime::Timer deadline;
   };
+  // Failures under review.
+  struct Doubts {
+    int failures = 0;
+    int nodes = 0;
+  };
   struct Shun {
     bool in_force = false;
     int times = 0;
@@ -81,6 +86,8 @@ class Triage {
   void welcomed(const Job& job);
   void suspect(Suspect suspect);
   Tally elsewhere(const std::string& record, const std::string& node);
+  // On the other nodes that have failed at least `streak` tasks in a row.
+  Doubts doubts_elsewhere(const std::string& record, const std::string& node, size_t streak);
   bool fails_elsewhere(const std::string& record, const std::string& node);
   bool is_guilty(const std::string& node, bool count_running);
   void close_case(const std::string& node, bool guilty);

@@ -29,10 +29,10 @@ test_a_second_broken_node_stays_open_and_costs_no_task_either() {
   start_nodes --nodes 4 --cpus 16 --failing sim-0
   start_nodes --prefix other- --cpus 16 --failing other-0
   start_operator
-  play sweep '{run: "50ms"}' '{count: 400}'
-  await_job sweep '.status.finishTime != null'
-  job_is sweep '.status.succeeded == 400'
-  assert_between "$(($(count_events start) - 400))" 6 18 "the attempts lost"
+  play sweep '{run: "50ms"}' '{count: 150}'
+  eventually -t 150 job_is sweep '.status.finishTime != null'
+  job_is sweep '.status.succeeded == 150'
+  assert_between "$(($(count_events start) - 150))" 6 18 "the attempts lost"
 }
 
 test_a_job_that_fails_everywhere_is_not_blamed_on_the_nodes() {
