@@ -89,8 +89,7 @@ void Attempts::preempt(const negotiator::Preemption& preemption) {
   Attempt& attempt = attempts_.at(key->second);
   if (attempt.stage == Stage::kStaged) return withdraw(attempt);
   // Its work is done, and its companions are stopped shortly anyway.
-  const ContainerStatus* task = attempt.pod ? attempt.pod->task->task() : nullptr;
-  if (task != nullptr && task->state == ContainerStatus::State::kTerminated) return;
+  if (attempt.pod && task_has_ended(*attempt.pod->task)) return;
   if (!attempt.stop) attempt.stop = Stop{Reason::kPreempted, quoted_sentence(preemption.message)};
   advance(attempt);
 }

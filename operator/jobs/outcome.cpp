@@ -20,8 +20,7 @@ const ContainerStatus* deciding_container(const TaskPod& task) {
   for (const ContainerStatus& each : task.containers) {
     if (each.role == Role::kInit && each.state == State::kTerminated && each.exit_code != 0) return &each;
   }
-  const ContainerStatus* main = task.task();
-  return main != nullptr && main->state == State::kTerminated ? main : nullptr;
+  return task_has_ended(task) ? task.task() : nullptr;
 }
 
 // A program may answer SIGTERM by exiting 0, so an exit code counts only if it came before we or anyone else
@@ -191,6 +190,11 @@ std::optional<Stop> decode_stop(std::string_view text) {
   } catch (const std::exception&) {
     return std::nullopt;
   }
+}
+
+bool task_has_ended(const TaskPod& task) {
+  const ContainerStatus* main = task.task();
+  return main != nullptr && main->state == State::kTerminated;
 }
 
 std::optional<Verdict> memory_verdict(const TaskPod& task) {

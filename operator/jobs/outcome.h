@@ -45,6 +45,9 @@ struct Outcome {
   bool lost_a_process = false;  // Under KillProcess the kernel killed one, and `message` says so.
 };
 
+// Whether the task's own container has ended. Its companions may still run.
+bool task_has_ended(const TaskPod& task);
+
 // The node's word that any of the pod's containers outgrew the slot.
 std::optional<Verdict> memory_verdict(const TaskPod& task);
 

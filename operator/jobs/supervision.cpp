@@ -93,7 +93,7 @@ Supervision supervise(const Pod& pod, const Circumstances& given) {
   Deadlines deadlines(result, given.now);
   const TaskPod& task = *pod.task;
   const ContainerStatus* main = task.task();
-  const bool has_ended = main != nullptr && main->state == ContainerStatus::State::kTerminated;
+  const bool has_ended = task_has_ended(task);
   const bool has_companion =
       std::ranges::count(task.containers, ContainerStatus::Role::kCompanion, &ContainerStatus::role) > 0;
 
