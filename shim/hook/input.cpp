@@ -5,6 +5,7 @@
 #include "common/api/fields.h"
 #include "common/api/names.h"
 #include "common/base/text.h"
+#include "shim/hook/excerpt.h"
 #include "shim/slot/store.h"
 
 namespace slotwarden::hook {
@@ -12,16 +13,12 @@ namespace {
 
 using nlohmann::json;
 
-// Runs `action` on the parsed object, and puts `name` before any error.
+// Runs `action` on an excerpt of the object, and puts `name` before any error.
 template <class Action>
-void with_document(std::string_view text, std::string_view name, Action action) {
-  static constexpr int kDeepest = 32;
-  const auto bound_depth = [](int depth, json::parse_event_t, const json&) {
-    if (depth > kDeepest) throw Error("it is nested more than {} deep", kDeepest);
-    return true;
-  };
+void with_document(std::string_view text, std::string_view name,
+                   std::initializer_list<std::string_view> paths, Action action) {
   try {
-    const json document = json::parse(text, bound_depth);
+    const json document = excerpt(text, paths);
     if (!document.is_object()) throw Error("it must be a JSON object");
     action(document);
   } catch (const std::exception& error) {
@@ -107,7 +104,7 @@ void read_rlimit(const json& rlimit, slot::Rlimits& rlimits) {
 
 State parse_state(std::string_view text) {
   State state;
-  with_document(text, "the container's state", [&](const json& document) {
+  with_document(text, "the container's state", {"id/", "pid/", "bundle/"}, [&](const json& document) {
     with_field(document, "id", [&](const json& id) { state.id = id_in(id); });
     read(document, "pid", state.pid);
     read(document, "bundle", state.bundle);
@@ -118,7 +115,10 @@ State parse_state(std::string_view text) {
 
 Config parse_config(std::string_view text) {
   Config config;
-  with_document(text, "config.json", [&](const json& document) {
+  const std::initializer_list<std::string_view> paths{
+      "annotations/",     "linux/resources/memory/", "linux/resources/pids/", "linux/resources/cpu/",
+      "process/rlimits/", "mounts/source/",          "mounts/destination/"};
+  with_document(text, "config.json", paths, [&](const json& document) {
     with_field(document, "annotations", [&](const json& all) { read_annotations(all, config); });
     with_field(field(document, "linux"), "resources",
                [&](const json& all) { read_resources(all, config.runtime); });

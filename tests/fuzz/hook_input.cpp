@@ -1,3 +1,6 @@
+#include <nlohmann/json.hpp>
+
+#include "shim/hook/excerpt.h"
 #include "shim/hook/input.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -10,6 +13,9 @@ bool is_file_name(const std::string& id) {
 }  // namespace
 
 void slotwarden::fuzz::check(std::string_view input) {
+  if (const auto whole = parsed([](std::string_view text) { return hook::excerpt(text, {""}); }, input)) {
+    require(*whole == nlohmann::json::parse(input), "an excerpt of everything is the document");
+  }
   if (const auto state = parsed(hook::parse_state, input)) {
     require(!state->id.empty() && is_file_name(state->id), "a container's id stays within its folder");
   }
