@@ -60,19 +60,27 @@ for ((round = 0; round < rounds; round++)); do
 done
 assert_json "$(<"$TMP/task-hooked/verdict")" '.reason == "Exited" and .runTime != null'
 
-# metered NAME ACTION: the microseconds of CPU that $rounds calls take, when each is a shell that joins a cgroup and then
-# does ACTION. The kernel charges that cgroup for part of the shell's start, so a shell that does nothing is subtracted.
+meter() { if is_v2; then echo "/sys/fs/cgroup/$GROUP/$1-meter"; else echo "/sys/fs/cgroup/cpuacct/$GROUP/$1-meter"; fi; }
+
+# metered NAME ACTION: a task's bundle, in which each hook is a shell that joins a cgroup and then does ACTION.
 metered() {
-  local meter=/sys/fs/cgroup/$GROUP/$1-meter
-  is_v2 || meter=/sys/fs/cgroup/cpuacct/$GROUP/$1-meter
-  mkdir -p "$meter"
-  echo "echo 0 >$meter/cgroup.procs; $2" >"$TMP/$1.sh"
+  mkdir -p "$(meter "$1")"
+  echo "echo 0 >$(meter "$1")/cgroup.procs; $2" >"$TMP/$1.sh"
   bundle "$1" "$task | .hooks[][] |= {path: \"/bin/sh\", args: ([\"sh\", \"$TMP/$1.sh\"] + .args)}"
-  for ((round = 0; round < rounds / 2; round++)); do run_once "$1" >/dev/null; done
-  if is_v2; then awk 'NR == 1 { print $2 }' "$meter/cpu.stat"; else echo $(($(<"$meter/cpuacct.usage") / 1000)); fi
 }
 
-cpu=$(($(metered hook "exec $BUILD/bin/\"\$@\"") - $(metered shell exit)))
+microseconds() {
+  if is_v2; then awk 'NR == 1 { print $2 }' "$(meter "$1")/cpu.stat"; else echo $(($(<"$(meter "$1")/cpuacct.usage") / 1000)); fi
+}
+
+# The kernel charges the cgroup for part of the shell's start, so a shell that does nothing is subtracted.
+metered hook "exec $BUILD/bin/\"\$@\""
+metered shell exit
+for ((round = 0; round < rounds / 2; round++)); do
+  for name in $(shuf -e hook shell); do run_once "$name" >/dev/null; done
+done
+assert_json "$(<"$TMP/hook/verdict")" '.reason == "Exited" and .runTime != null'
+cpu=$(($(microseconds hook) - $(microseconds shell)))
 
 typical_ms() {
   sort -n "$TMP/$1.times" | awk -v n="$rounds" 'NR > n / 10 && NR <= n * 0.9 { sum += $1; count++ } END { print sum / count / 1000 }'
