@@ -53,6 +53,11 @@ std::unique_ptr<Cgroup> open(const Hierarchy& hierarchy, const Location& locatio
   return hierarchy.version == Version::kV1 ? open_v1(hierarchy, location) : open_v2(hierarchy, location);
 }
 
+std::unique_ptr<const Cgroup> open_memory(const Hierarchy& hierarchy, const std::string& path) {
+  if (hierarchy.version == Version::kV1) return open_v1_memory(hierarchy, path);
+  return open_v2(hierarchy, {path, path, path, path});
+}
+
 std::vector<Write> writes_for(Version version, const Limits& limits) {
   std::vector<Write> writes = version == Version::kV1 ? v1_writes(limits) : v2_writes(limits);
   if (limits.processes) {

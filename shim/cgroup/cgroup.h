@@ -76,6 +76,14 @@ struct MemoryUse {
   bool operator==(const MemoryUse&) const = default;
 };
 
+// What v2 counts for a cgroup and all beneath it, also those that have been removed.
+struct OomCounters {
+  int64_t limit_ooms = 0;  // times that a limit here or beneath called the OOM killer
+  int64_t oom_kills = 0;
+
+  bool operator==(const OomCounters&) const = default;
+};
+
 // Counts the times that a cgroup's own memory limit called the OOM killer, as opposed to an ancestor's
 // limit or the machine's end. The count can still be read after the cgroup is removed.
 class LimitAlarm {
@@ -88,6 +96,9 @@ class LimitAlarm {
   virtual uint32_t events() const = 0;  // for epoll
   // Since this alarm was made.
   virtual int64_t count() = 0;
+  // Just after the cgroup's removal, v1's count may be one short. This waits, at most 0.1 s, until it is
+  // whole.
+  virtual void await_last_count() {}
 };
 
 // One cgroup, held open. It may be removed at any moment: readers then return nothing, and the rest do
@@ -120,8 +131,8 @@ class Cgroup {
 
   // Kills by any OOM killer, whoever was short. On v1 kills in the cgroups beneath are not counted.
   virtual std::optional<int64_t> oom_kills() const = 0;
-  // Times that a limit here or beneath called the OOM killer. Only v2 keeps this; see LimitAlarm.
-  virtual std::optional<int64_t> limit_ooms() const = 0;
+  // Nothing on v1; see LimitAlarm.
+  virtual std::optional<OomCounters> oom_counters() const = 0;
   // On v1, and on v2 before Linux 6.11, also those that an ancestor's limit refused.
   virtual std::optional<int64_t> refused_forks() const = 0;
   // Processes and threads. Nothing before Linux 6.1.
@@ -148,6 +159,8 @@ bool has_unaccounted_swap(const Hierarchy& hierarchy);
 
 // Null if there is no such cgroup.
 std::unique_ptr<Cgroup> open(const Hierarchy& hierarchy, const Location& location);
+// The same at less cost, for questions about memory alone.
+std::unique_ptr<const Cgroup> open_memory(const Hierarchy& hierarchy, const std::string& path);
 
 // The writes that make a cgroup hold `limits`, in a safe order. Pure.
 std::vector<Write> writes_for(Version version, const Limits& limits);

@@ -22,6 +22,7 @@ Bytes whole_pages(Bytes bytes);
 std::vector<Write> v1_writes(const Limits& limits);
 std::vector<Write> v2_writes(const Limits& limits);
 std::unique_ptr<Cgroup> open_v1(const Hierarchy& hierarchy, const Location& location);
+std::unique_ptr<Cgroup> open_v1_memory(const Hierarchy& hierarchy, const std::string& path);
 std::unique_ptr<Cgroup> open_v2(const Hierarchy& hierarchy, const Location& location);
 
 // The part of the interface that both versions do alike.

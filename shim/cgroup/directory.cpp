@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include <array>
 #include <memory>
@@ -37,6 +38,8 @@ Directory Directory::at(const std::string& name) const {
 
 std::vector<Directory> Directory::children() const {
   std::vector<Directory> found;
+  // Each child adds a link. Most cgroups have none, and to list their files is slow.
+  if (struct stat info{}; ::fstat(fd_.get(), &info) == 0 && info.st_nlink == 2) return found;
   const int fd = ::openat(fd_.get(), ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (fd < 0) return found;
   const std::unique_ptr<DIR, int (*)(DIR*)> listing(::fdopendir(fd), ::closedir);

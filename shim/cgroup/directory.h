@@ -14,6 +14,7 @@ namespace slotwarden::cgroup {
 // for it. A file that is missing, or whose cgroup has been removed, is an ordinary result.
 class Directory {
  public:
+  Directory() = default;
   // False if there is no such directory.
   explicit Directory(std::string path);
   explicit operator bool() const { return static_cast<bool>(fd_); }

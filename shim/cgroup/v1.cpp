@@ -1,3 +1,4 @@
+#include <poll.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 
@@ -56,6 +57,14 @@ class V1Alarm final : public LimitAlarm {
     return most_;
   }
 
+  // The notice of the removal comes some time after it. One event too many is either that notice, or an OOM
+  // that is taken for it.
+  void await_last_count() override {
+    count();
+    pollfd notice{here_.get(), POLLIN, 0};
+    if (balance_ > most_) ::poll(&notice, 1, 100);
+  }
+
  private:
   Directory memory_;
   Fd above_;
@@ -64,18 +73,12 @@ class V1Alarm final : public LimitAlarm {
   int64_t most_ = 0;
 };
 
+using Directories = std::array<Directory, 4>;  // in the order of Controller
+
 class V1Cgroup final : public CommonCgroup {
  public:
-  V1Cgroup(const Hierarchy& hierarchy, const Location& location)
-      : CommonCgroup(Version::kV1),
-        directories_{Directory(hierarchy.mount + "/memory" + location.memory),
-                     Directory(hierarchy.mount + "/cpu" + location.cpu),
-                     Directory(hierarchy.mount + "/cpuacct" + location.cpuacct),
-                     Directory(hierarchy.mount + "/pids" + location.pids)} {}
-
-  bool is_whole() const {
-    return std::ranges::all_of(directories_, [](const Directory& one) { return static_cast<bool>(one); });
-  }
+  explicit V1Cgroup(Directories directories)
+      : CommonCgroup(Version::kV1), directories_(std::move(directories)) {}
 
   std::optional<MemoryUse> memory_use() const override { return read_use("total_rss", "total_shmem"); }
 
@@ -98,7 +101,7 @@ class V1Cgroup final : public CommonCgroup {
   std::optional<int64_t> oom_kills() const override {
     return memory().field("memory.oom_control", "oom_kill");
   }
-  std::optional<int64_t> limit_ooms() const override { return std::nullopt; }
+  std::optional<OomCounters> oom_counters() const override { return std::nullopt; }
 
   std::unique_ptr<LimitAlarm> limit_alarm() const override {
     auto alarm = std::make_unique<V1Alarm>(memory());
@@ -111,7 +114,7 @@ class V1Cgroup final : public CommonCgroup {
   }
   const Directory& memory() const { return directory(Controller::kMemory); }
 
-  std::array<Directory, 4> directories_;  // in the order of Controller
+  Directories directories_;
 };
 
 }  // namespace
@@ -138,8 +141,17 @@ std::vector<Write> v1_writes(const Limits& limits) {
 }
 
 std::unique_ptr<Cgroup> open_v1(const Hierarchy& hierarchy, const Location& location) {
-  auto cgroup = std::make_unique<V1Cgroup>(hierarchy, location);
-  return cgroup->is_whole() ? std::move(cgroup) : nullptr;
+  Directories directories{Directory(hierarchy.mount + "/memory" + location.memory),
+                          Directory(hierarchy.mount + "/cpu" + location.cpu),
+                          Directory(hierarchy.mount + "/cpuacct" + location.cpuacct),
+                          Directory(hierarchy.mount + "/pids" + location.pids)};
+  if (std::ranges::any_of(directories, [](const Directory& one) { return !one; })) return nullptr;
+  return std::make_unique<V1Cgroup>(std::move(directories));
+}
+
+std::unique_ptr<Cgroup> open_v1_memory(const Hierarchy& hierarchy, const std::string& path) {
+  Directory memory(hierarchy.mount + "/memory" + path);
+  return memory ? std::make_unique<V1Cgroup>(Directories{std::move(memory)}) : nullptr;
 }
 
 }  // namespace slotwarden::cgroup

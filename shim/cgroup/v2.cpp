@@ -51,7 +51,13 @@ class V2Cgroup final : public CommonCgroup {
 
   std::optional<Bytes> memory_ceiling() const override { return memory_limit(); }
   std::optional<int64_t> oom_kills() const override { return directory_.field("memory.events", "oom_kill"); }
-  std::optional<int64_t> limit_ooms() const override { return directory_.field("memory.events", "oom"); }
+
+  std::optional<OomCounters> oom_counters() const override {
+    const std::string events = directory_.read("memory.events").value_or("");
+    const auto ooms = parse_field(events, "oom");
+    if (!ooms) return std::nullopt;
+    return OomCounters{*ooms, parse_field(events, "oom_kill").value_or(0)};
+  }
 
   std::unique_ptr<LimitAlarm> limit_alarm() const override {
     Fd events = directory_.open("memory.events");

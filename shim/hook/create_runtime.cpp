@@ -23,17 +23,16 @@ class Start {
                 .started = slot::uptime(),
                 .started_at = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now())} {}
 
-  // Returns why the node cannot take the container now, if so. Throws if it cannot be confined.
-  std::optional<std::string> run() {
+  // Returns only if the node cannot take the container now, with the reason. Throws if it cannot be confined.
+  std::string run() {
     read_config();
     const auto policy = store_.policy();
     if (!policy && config_.runtime.in_pod) return "The node's agent has not yet given the hook its policy.";
     policy_ = policy.value_or(slot::Policy{});
     find_cgroups();
     decide();
-    if (auto shortage = claim_memory()) return shortage;
+    if (auto shortage = claim_memory()) return *shortage;
     enforce();
-    return std::nullopt;
   }
 
   void undo(const Verdict& refusal) const {
@@ -72,7 +71,7 @@ class Start {
     if (!config_.runtime.in_pod) return;
     record_.pod_cgroup = cgroup::pod_of(record_.cgroup, record_.pod.uid);
     if (record_.pod_cgroup) pod_ = cgroup::open(hierarchy_, *record_.pod_cgroup);
-    if (pod_) record_.pod_baseline = slot::counters_of(*pod_);
+    if (pod_) record_.pod_baseline = pod_->oom_counters();
   }
 
   void decide() {
@@ -112,16 +111,16 @@ class Start {
     return std::nullopt;
   }
 
-  void enforce() {
+  [[noreturn]] void enforce() {
     // The watcher comes first, because the limit itself may cause the first kill.
-    const auto watcher = slot::Watcher::open(store_, hierarchy_, record_);
+    const auto watcher = slot::Watcher::open(store_, hierarchy_, record_, std::move(pod_));
     if (!watcher || std::ranges::count(watcher->cgroup().processes(), record_.pid) == 0) {
       throw Error("the container's cgroup {} is not under {}", record_.cgroup.memory, hierarchy_.mount);
     }
     watcher->cgroup().apply(settings_.limits);
     limit_process(record_.pid, settings_);
     store_.add(record_);
-    start_keeper(store_, *watcher);
+    become_keeper(store_, *watcher);
   }
 
   const slot::Store& store_;
@@ -135,13 +134,11 @@ class Start {
 
 }  // namespace
 
-std::optional<Verdict> create_runtime(const slot::Store& store, const State& state) {
+Verdict create_runtime(const slot::Store& store, const State& state) {
   Start start(store, state);
   Verdict refusal;
   try {
-    auto shortage = start.run();
-    if (!shortage) return std::nullopt;
-    refusal = {.reason = Reason::kRejected, .message = std::move(*shortage)};
+    refusal = {.reason = Reason::kRejected, .message = start.run()};
   } catch (const std::exception& error) {
     refusal = cannot_confine(error);
   }

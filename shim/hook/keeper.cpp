@@ -9,6 +9,7 @@
 #include <array>
 
 #include "common/base/error.h"
+#include "shim/hook/orphan.h"
 #include "shim/hook/termination.h"
 #include "shim/slot/judge.h"
 
@@ -71,7 +72,7 @@ void keep(const slot::Store& store, slot::Watcher& watcher, const Fd& first_proc
 
 }  // namespace
 
-void start_keeper(const slot::Store& store, slot::Watcher& watcher) {
+void become_keeper(const slot::Store& store, slot::Watcher& watcher) {
   const slot::Record& record = watcher.record();
   const Fd first_process(static_cast<int>(::syscall(SYS_pidfd_open, record.pid, 0)));
   // Keeps the container's own tmpfs mounts filled until the last reading has measured them.
@@ -82,17 +83,12 @@ void start_keeper(const slot::Store& store, slot::Watcher& watcher) {
 
   // The keeper's last reading is a race with the runtime's removal of the cgroup.
   ::setpriority(PRIO_PROCESS, 0, -20);
-  const pid_t child = ::fork();
-  if (child < 0) throw system_error("start the keeper of", record.id);
-  if (child > 0) return;
-  try {
+  // If this throws, poststop finds no last reading, and turns to its other sources.
+  continue_as_orphan([&] {
     detach(null);
     keep(store, watcher, first_process);
     kept = Fd();  // Poststop need not wait while the mounts are taken down.
-  } catch (const std::exception&) {
-    ::_exit(1);  // Poststop finds no last reading, and turns to its other sources.
-  }
-  ::_exit(0);
+  });
 }
 
 }  // namespace slotwarden::hook

@@ -46,8 +46,8 @@ int run_stage(std::string_view stage, const std::string& state_directory) {
       poststop(store, read_state());
       return 0;
     }
-    const auto refusal = create_runtime(store, read_state());
-    return refusal ? say(1, STDERR_FILENO, encode_verdict(*refusal)) : 0;
+    const Verdict refusal = create_runtime(store, read_state());
+    return say(1, STDERR_FILENO, encode_verdict(refusal));
   } catch (const std::exception& error) {
     if (stage == "createRuntime") return say(1, STDERR_FILENO, encode_verdict(cannot_confine(error)));
     // A poststop that fails would keep the runtime from running the hooks after it.
@@ -80,7 +80,7 @@ int run(int argc, char** argv) {
 
 // _exit, because the handlers that run at exit, such as a sanitizer's, need calls that the sandbox denies.
 int main(int argc, char** argv) {
-  ::mallopt(M_TRIM_THRESHOLD,
-            1 << 20);  // Or each listing of a folder would grow the heap and shrink it again.
+  // Or each listing of a folder would grow the heap and shrink it again.
+  ::mallopt(M_TRIM_THRESHOLD, 1 << 20);
   ::_exit(slotwarden::hook::run(argc, argv));
 }

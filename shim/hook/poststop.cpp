@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <thread>
 
 #include "shim/hook/stages.h"
@@ -10,9 +11,12 @@ namespace {
 
 // The keeper has nearly always gone by now. The bound is for one that is stopped.
 void await_keeper(const slot::Store& store, const std::string& id) {
-  const slot::Uptime deadline = slot::uptime() + std::chrono::seconds(3);
-  while (store.is_kept(id) && slot::uptime() < deadline)
-    std::this_thread::sleep_for(std::chrono::microseconds(250));
+  using namespace std::chrono_literals;
+  for (auto waited = 0us; waited < 3s && store.is_kept(id);) {
+    const auto pause = std::max(250us, waited / 2);
+    std::this_thread::sleep_for(pause);
+    waited += pause;
+  }
 }
 
 void deliver_verdict(const slot::Store& store, const slot::Record& record) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 
 #include "common/api/verdict.h"
@@ -9,10 +8,10 @@
 
 namespace slotwarden::hook {
 
-// Confines the container, records it and starts its keeper. Returns the refusal if it must not start:
-// kRejected if the node is at fault, such as when the memory has gone, and kCannotStart if a limit cannot be
-// enforced. Nothing is left in the store then.
-std::optional<Verdict> create_runtime(const slot::Store& store, const State& state);
+// Confines the container, records it and becomes its keeper, which ends this process with status 0. Returns
+// only if the container must not start, with the refusal: kRejected if the node is at fault, such as when the
+// memory has gone, and kCannotStart if a limit cannot be enforced. Nothing is left in the store then.
+Verdict create_runtime(const slot::Store& store, const State& state);
 
 // The refusal that stands for `error`.
 Verdict cannot_confine(const std::exception& error);

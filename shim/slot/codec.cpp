@@ -28,7 +28,7 @@ void each_field(PodIdentity& pod, auto visit) {
   visit("name", pod.name);
 }
 
-void each_field(PodCounters& counters, auto visit) {
+void each_field(cgroup::OomCounters& counters, auto visit) {
   visit("limitOoms", counters.limit_ooms);
   visit("oomKills", counters.oom_kills);
 }

@@ -84,7 +84,7 @@ Verdict judge(const Record& record, const Evidence& evidence) {
   return verdict;
 }
 
-Evidence evidence_from_pod(PodCounters at_start, PodCounters at_end) {
+Evidence evidence_from_pod(cgroup::OomCounters at_start, cgroup::OomCounters at_end) {
   const int64_t kills = at_end.oom_kills > at_start.oom_kills ? 1 : 0;
   return {.oom_kills = kills, .limit_kills = at_end.limit_ooms > at_start.limit_ooms ? kills : 0};
 }

@@ -17,6 +17,6 @@ namespace slotwarden::slot {
 Verdict judge(const Record& record, const Evidence& evidence);
 
 // What the pod's counters show when the container's own could not be read at its end.
-Evidence evidence_from_pod(PodCounters at_start, PodCounters at_end);
+Evidence evidence_from_pod(cgroup::OomCounters at_start, cgroup::OomCounters at_end);
 
 }  // namespace slotwarden::slot

@@ -26,7 +26,7 @@ void bind_by(const cgroup::Cgroup& enclosing, std::optional<Bytes> limit, FreeMe
 
 // Nothing if its cgroup is gone.
 std::optional<Bytes> use_of(const Claim& claim, const MemorySources& sources) {
-  const auto measured = cgroup::open(sources.hierarchy, {.memory = claim.cgroup.memory});
+  const auto measured = cgroup::open_memory(sources.hierarchy, claim.cgroup.memory);
   const auto use = measured ? measured->memory_use() : std::nullopt;
   return use ? std::optional(use->total()) : std::nullopt;
 }
@@ -37,7 +37,7 @@ FreeMemory read_free_memory(const MemorySources& sources) {
   FreeMemory free = read_machine(sources.meminfo);
   for (std::string path = sources.enclosing;; path = cgroup::parent_of(path)) {
     const bool top = path == "/";
-    if (const auto enclosing = cgroup::open(sources.hierarchy, {.memory = path})) {
+    if (const auto enclosing = cgroup::open_memory(sources.hierarchy, path)) {
       bind_by(*enclosing, top ? enclosing->memory_ceiling() : enclosing->memory_limit(), free);
     }
     if (top) return free;

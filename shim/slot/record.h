@@ -26,14 +26,6 @@ struct PodIdentity {
   bool operator==(const PodIdentity&) const = default;
 };
 
-// The pod cgroup's counters on v2. They outlive a container, and include earlier containers of the pod.
-struct PodCounters {
-  int64_t limit_ooms = 0;
-  int64_t oom_kills = 0;
-
-  bool operator==(const PodCounters&) const = default;
-};
-
 // One live container, as createRuntime set it up. It never changes, and poststop removes it.
 struct Record {
   std::string id;  // the container's
@@ -51,9 +43,10 @@ struct Record {
   std::optional<cgroup::Location> pod_cgroup;
   cgroup::Limits limits;
   std::optional<Bytes> shared_memory_limit;  // the slot, when all of the pod's containers share one
-  std::optional<cgroup::Write>
-      pod_weight;  // as kubelet set it for such a pod; it is what counts between tasks
-  std::optional<PodCounters> pod_baseline;
+  // As kubelet set it for such a pod; it is what counts between tasks.
+  std::optional<cgroup::Write> pod_weight;
+  // The pod's counters outlive a container, and include its earlier containers.
+  std::optional<cgroup::OomCounters> pod_baseline;
 
   Uptime started{};
   std::chrono::sys_seconds started_at;

@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <array>
-#include <thread>
 
 #include "common/base/error.h"
 #include "shim/cgroup/parse.h"
@@ -47,9 +46,10 @@ Bytes total_of(const std::optional<cgroup::MemoryUse>& use) {
 
 }  // namespace
 
-std::unique_ptr<Watcher> Watcher::open(const Store& store, const cgroup::Hierarchy& hierarchy,
-                                       Record record) {
+std::unique_ptr<Watcher> Watcher::open(const Store& store, const cgroup::Hierarchy& hierarchy, Record record,
+                                       std::unique_ptr<cgroup::Cgroup> pod) {
   std::unique_ptr<Watcher> watcher(new Watcher(store, std::move(record)));
+  watcher->pod_ = std::move(pod);
   return watcher->subscribe(hierarchy) ? std::move(watcher) : nullptr;
 }
 
@@ -72,7 +72,7 @@ bool Watcher::subscribe(const cgroup::Hierarchy& hierarchy) {
   if (cgroup_) alarm_ = cgroup_->limit_alarm();
   if (!alarm_) return false;
   // When the pod's limit equals the container's, it is the pod's that trips.
-  if (record_.pod_cgroup) pod_ = cgroup::open(hierarchy, *record_.pod_cgroup);
+  if (record_.pod_cgroup && !pod_) pod_ = cgroup::open(hierarchy, *record_.pod_cgroup);
   if (pod_) pod_alarm_ = pod_->limit_alarm();
   fork_alarm_ = cgroup_->fork_alarm();
   listen(EPOLL_CTL_ADD);
@@ -114,22 +114,20 @@ bool Watcher::on_ready() {
   return before != std::pair(saved_.oom_kills, saved_.refused_forks);
 }
 
-std::optional<cgroup::MemoryUse> Watcher::sample() {
-  const auto use = read_use();
+void Watcher::sample() {
+  read_use();
   read_counters();
   // A slowly growing task is not worth a write each time; finish() has the exact figure.
   if (seen_.oom_kills != saved_.oom_kills || seen_.refused_forks != saved_.refused_forks ||
       total_of(seen_.peak) > total_of(saved_.peak) + total_of(saved_.peak) / 8) {
     save();
   }
-  return use;
 }
 
-std::optional<cgroup::MemoryUse> Watcher::read_use() {
+void Watcher::read_use() {
   program_started_ = program_started_ || has_executed(record_.pid);
-  const auto use = cgroup_->memory_use();
-  if (program_started_ && total_of(use) > total_of(seen_.peak)) seen_.peak = use;
-  return use;
+  const auto use = program_started_ ? cgroup_->memory_use() : std::nullopt;
+  if (total_of(use) > total_of(seen_.peak)) seen_.peak = use;
 }
 
 bool Watcher::slot_ran_out_lately() {
@@ -149,7 +147,7 @@ std::optional<int64_t> Watcher::forks_past_own_limit() const {
 // Returns whether the cgroup was still there to be read.
 bool Watcher::read_counters() {
   // First, so that whatever of this is the container's own is in the counts below.
-  const auto pod_counters = pod_baseline_ && pod_ ? counters_of(*pod_) : std::nullopt;
+  const auto pod_counters = pod_baseline_ && pod_ ? pod_->oom_counters() : std::nullopt;
   const auto forks = forks_past_own_limit();
   const auto kills = cgroup_->oom_kills();
   // After the kills, so that the OOM behind each of them is in the count.
@@ -224,8 +222,7 @@ Evidence Watcher::finish() {
   if (left && left->shared >= kMiB && left->total() > total_of(seen_.peak)) seen_.peak = left;
   seen_.cpu_time = cgroup_->cpu_time();
   if (!in_time) {
-    // v1's alarm still knows, once the kernel has sent its notice of the removal.
-    if (hierarchy_.version == cgroup::Version::kV1) std::this_thread::sleep_for(100ms);
+    alarm_->await_last_count();
     if (slot_ran_out_lately() && limit_ooms_ > settled_ooms_)
       seen_ = merged(std::move(seen_), {.oom_kills = 1, .limit_kills = 1});
     Record lately = record_;
@@ -235,18 +232,12 @@ Evidence Watcher::finish() {
   return store_.note(record_.id, seen_);
 }
 
-std::optional<PodCounters> counters_of(const cgroup::Cgroup& pod) {
-  const auto ooms = pod.limit_ooms();
-  if (!ooms) return std::nullopt;
-  return PodCounters{*ooms, pod.oom_kills().value_or(0)};
-}
-
 Evidence surviving_evidence(const cgroup::Hierarchy& hierarchy, const Record& record, KernelLog& log) {
   Evidence found = log.read();
   // The log tells this container's kills from a sidecar's, and the pod's counters do not.
   if (found.oom_kills > 0 || !record.pod_baseline || !record.pod_cgroup) return found;
-  const auto pod = cgroup::open(hierarchy, *record.pod_cgroup);
-  const auto now = pod ? counters_of(*pod) : std::nullopt;
+  const auto pod = cgroup::open_memory(hierarchy, record.pod_cgroup->memory);
+  const auto now = pod ? pod->oom_counters() : std::nullopt;
   return now ? merged(std::move(found), evidence_from_pod(*record.pod_baseline, *now)) : found;
 }
 

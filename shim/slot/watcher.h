@@ -21,8 +21,10 @@ namespace slotwarden::slot {
 // enough, and they do not disturb each other. Each holds about 20 descriptors.
 class Watcher {
  public:
-  // Null if the container's cgroup is already gone. `store` must outlive the watcher.
-  static std::unique_ptr<Watcher> open(const Store& store, const cgroup::Hierarchy& hierarchy, Record record);
+  // Null if the container's cgroup is already gone. `store` must outlive the watcher. A caller that has the
+  // pod's cgroup open may hand it over.
+  static std::unique_ptr<Watcher> open(const Store& store, const cgroup::Hierarchy& hierarchy, Record record,
+                                       std::unique_ptr<cgroup::Cgroup> pod = nullptr);
 
   const Record& record() const { return record_; }
   // For exists(), processes(), cpu_time(), compare(), signal() and kill().
@@ -33,8 +35,8 @@ class Watcher {
   // Never blocks. Returns whether it found a new OOM kill or refused fork.
   bool on_ready();
 
-  // Reads the counters and the present use, and notes what is new. Nothing if the cgroup is gone.
-  std::optional<cgroup::MemoryUse> sample();
+  // Reads the counters and the present use, and notes what is new.
+  void sample();
 
   // Writes back the settings that something undid, and notes that in the evidence.
   std::vector<cgroup::Drift> repair();
@@ -56,14 +58,14 @@ class Watcher {
   bool slot_ran_out_lately();
   std::optional<int64_t> forks_past_own_limit() const;
   bool read_counters();
-  std::optional<cgroup::MemoryUse> read_use();
+  void read_use();
   void save();
   void note_drift(const std::vector<cgroup::Drift>& drift);
 
   const Store& store_;
   Record record_;
-  std::optional<PodCounters>
-      pod_baseline_;  // At the last reading, so that a sidecar's earlier kills are past.
+  // At the last reading, so that a sidecar's earlier kills are past.
+  std::optional<cgroup::OomCounters> pod_baseline_;
   cgroup::Hierarchy hierarchy_;
   std::unique_ptr<cgroup::Cgroup> cgroup_;
   std::unique_ptr<cgroup::Cgroup> pod_;
@@ -86,9 +88,6 @@ class Watcher {
   std::optional<Uptime> last_limit_oom_;
   std::chrono::milliseconds next_look_{};
 };
-
-// Nothing on v1, which keeps no such counts for a parent.
-std::optional<PodCounters> counters_of(const cgroup::Cgroup& pod);
 
 // What outlives a container's cgroup, for when its counters could not be read at its end.
 Evidence surviving_evidence(const cgroup::Hierarchy& hierarchy, const Record& record, KernelLog& log);

@@ -1,6 +1,9 @@
+#include <sched.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+
+#include <csignal>
 
 #include "shim/hook/input.h"
 #include "shim/hook/sandbox.h"
@@ -82,13 +85,15 @@ TEST(TerminationFile, AFolderOrAPipeIsRefused) {
   EXPECT_THAT([&] { take_termination_file(disk.path(), {}); }, fails_with("not a regular file"));
 }
 
-TEST(HookSandboxDeathTest, ItOpensNoSocketAndRunsNoProgram) {
+TEST(HookSandboxDeathTest, ItOpensNoSocketRunsNoProgramAndMakesNoNamespace) {
   const auto denied = [] {
     enter_sandbox();
     const bool no_socket = ::socket(AF_UNIX, SOCK_STREAM, 0) < 0 && errno == ENOSYS;
     const bool no_program = ::execl("/bin/false", "false", nullptr) < 0 && errno == ENOSYS;
+    const bool no_namespace =
+        ::syscall(SYS_clone, CLONE_NEWUSER | SIGCHLD, 0, 0, 0, 0) < 0 && errno == ENOSYS;
     // Before _exit, AddressSanitizer would make a call that is denied.
-    ::syscall(SYS_exit_group, no_socket && no_program ? 0 : 1);
+    ::syscall(SYS_exit_group, no_socket && no_program && no_namespace ? 0 : 1);
   };
   EXPECT_EXIT(denied(), ::testing::ExitedWithCode(0), "");
 }

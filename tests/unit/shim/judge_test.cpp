@@ -42,7 +42,7 @@ TEST(Judge, AnEvictionThatComesAfterTheEndChangesNothing) {
 }
 
 TEST(Judge, ThePodsCountersCountOnlyFromTheContainersStart) {
-  const auto reason = [](PodCounters at_end) {
+  const auto reason = [](cgroup::OomCounters at_end) {
     return judge(kInPod, evidence_from_pod({3, 2}, at_end)).reason;
   };
   EXPECT_EQ(reason({3, 2}), Reason::kExited);
