@@ -80,10 +80,12 @@ Location parse_membership(Version version, std::string_view text) {
     return member_path(text, version == Version::kV1 ? name : "");
   };
   Location location{path("memory"), path("cpu"), path("cpuacct"), path("pids")};
-  // Under systemd crun puts the processes in SCOPE/container. A weight counts among siblings, and there it
-  // has none.
-  if (location.cpu.ends_with(".scope/container")) location.cpu = parent_of(location.cpu);
+  location.cpu = scope_of(location.cpu);  // A weight counts among siblings, and beneath a scope it has none.
   return location;
+}
+
+std::string scope_of(const std::string& path) {
+  return path.ends_with(".scope/container") ? parent_of(path) : path;
 }
 
 std::string parent_of(std::string_view path) {

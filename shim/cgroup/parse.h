@@ -24,6 +24,10 @@ std::optional<int64_t> parse_field(std::string_view text, std::string_view key);
 // reader's cgroup namespace.
 Location parse_membership(Version version, std::string_view text);
 
+// The highest cgroup that holds only this container. Under systemd crun puts the processes in
+// SCOPE/container, and may give the scope the same limits.
+std::string scope_of(const std::string& path);
+
 // The cgroup above; the top's is itself.
 std::string parent_of(std::string_view path);
 

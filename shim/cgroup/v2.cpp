@@ -32,8 +32,8 @@ class V2Alarm final : public LimitAlarm {
 
 class V2Cgroup final : public CommonCgroup {
  public:
-  V2Cgroup(Directory directory, Directory cpu)
-      : CommonCgroup(Version::kV2), directory_(std::move(directory)), cpu_(std::move(cpu)) {}
+  V2Cgroup(Directory directory, Directory scope)
+      : CommonCgroup(Version::kV2), directory_(std::move(directory)), scope_(std::move(scope)) {}
 
   std::optional<MemoryUse> memory_use() const override { return read_use("anon", "shmem"); }
 
@@ -60,7 +60,8 @@ class V2Cgroup final : public CommonCgroup {
   }
 
   std::unique_ptr<LimitAlarm> limit_alarm() const override {
-    Fd events = directory_.open("memory.events");
+    if (!exists()) return nullptr;
+    Fd events = scope_.open("memory.events");  // Of two equal limits, the upper one trips.
     return events ? std::make_unique<V2Alarm>(std::move(events)) : nullptr;
   }
 
@@ -70,11 +71,11 @@ class V2Cgroup final : public CommonCgroup {
 
  private:
   const Directory& directory(Controller controller) const override {
-    return controller == Controller::kCpu ? cpu_ : directory_;
+    return controller == Controller::kCpu ? scope_ : directory_;
   }
 
   Directory directory_;
-  Directory cpu_;
+  Directory scope_;  // Location::cpu: the same cgroup, or the scope around it
 };
 
 }  // namespace
@@ -100,8 +101,8 @@ std::vector<Write> v2_writes(const Limits& limits) {
 
 std::unique_ptr<Cgroup> open_v2(const Hierarchy& hierarchy, const Location& location) {
   Directory directory(hierarchy.mount + location.memory);
-  Directory cpu(hierarchy.mount + location.cpu);
-  return directory && cpu ? std::make_unique<V2Cgroup>(std::move(directory), std::move(cpu)) : nullptr;
+  Directory scope(hierarchy.mount + location.cpu);
+  return directory && scope ? std::make_unique<V2Cgroup>(std::move(directory), std::move(scope)) : nullptr;
 }
 
 }  // namespace slotwarden::cgroup

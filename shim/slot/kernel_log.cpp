@@ -35,7 +35,7 @@ std::optional<Bytes> statistic(std::string_view line, std::string_view key) {
 KernelLogParser::KernelLogParser(const Record& record, Uptime since)
     : memory_path_(record.cgroup.memory),
       pids_path_(record.cgroup.pids),
-      slot_path_(record.pod_cgroup.value_or(record.cgroup).memory),
+      slot_path_(cgroup::scope_of(record.pod_cgroup.value_or(record.cgroup).memory)),
       since_(since) {}
 
 // PRIORITY,SEQUENCE,MICROSECONDS,FLAGS;MESSAGE

@@ -69,7 +69,7 @@ limit_ancestor() {
 }
 
 prepare() {
-  local bundle=$TMP/$1 cgroup=/$GROUP/$1 uid='' termination=$TMP/$1/verdict
+  local bundle=$TMP/$1 cgroup=/$GROUP/$1 slice=$GROUP.slice uid='' termination=$TMP/$1/verdict
   mkdir "$bundle"
   if [[ $SHAPE == pod ]]; then
     uid=$GROUP-${POD:-$1}
@@ -77,9 +77,14 @@ prepare() {
     termination=$TMP/kubelet/pods/$uid/containers/$1/0a1b2c3d
     mkdir -p "${termination%/*}"
     ln -s "$termination" "$bundle/verdict"
-    limit_cgroup "${cgroup%/*}" $((${SLOT%Mi} << 20))
+    slice=$GROUP-pod${uid//-/_}.slice
+    if uses_systemd; then
+      systemctl set-property --runtime "$slice" "MemoryMax=${SLOT%i}" MemorySwapMax=0
+    else
+      limit_cgroup "${cgroup%/*}" $((${SLOT%Mi} << 20))
+    fi
   fi
-  ! uses_systemd || cgroup=$GROUP.slice:slot:$GROUP-$1
+  ! uses_systemd || cgroup=$slice:slot:$GROUP-$1
   : >"$termination"
   jq -n --arg name "$1" --arg script "$2" --arg memory "$SLOT" --arg uid "$uid" --arg cgroup "$cgroup" \
     --arg termination "$termination" --arg state "$STATE_DIR" --arg work "$TMP/work" --arg bin "$BUILD/bin" \

@@ -87,6 +87,12 @@ TEST(KernelLog, AKillByTheNodeOrAnAncestorIsNotTheSlots) {
   }
 }
 
+TEST(KernelLog, TheScopeAroundCrunsCgroupIsTheSlot) {
+  KernelLogParser parser({.cgroup = {.memory = "/a.slice/c.scope/container"}});
+  parser.feed("6,1,5,-;" + kill_line("oom_memcg=/a.slice/c.scope", "/a.slice/c.scope/container"));
+  EXPECT_EQ(parser.evidence().limit_kills, 1);
+}
+
 TEST(KernelLog, AnotherContainersReportSaysNothingAboutThisOne) {
   EXPECT_EQ(from_log({kill_line("oom_memcg=/kubepods/pod1", "/kubepods/pod1/c12")}), Evidence{});
   EXPECT_FALSE(from_log({"anon 1", "shmem 1", kill_line("global_oom", "/other"), kOwnKill}).use_at_kill);
