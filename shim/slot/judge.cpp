@@ -71,8 +71,9 @@ Verdict judge(const Record& record, const Evidence& evidence) {
     verdict.reason = evicted ? Reason::kEvicted : Reason::kRuntimeExceeded;
     verdict.message = evidence.cause->message;
     if (!evicted) verdict.runtime_limit = record.max_runtime;
-  } else if (evidence.oom_kills > 0 && evidence.limit_kills == 0) {
+  } else if (evidence.oom_kills > evidence.limit_kills) {
     verdict.reason = Reason::kNodeOutOfMemory;
+    if (evidence.limit_kills > 0) verdict.message += " The node also ran out of memory, and killed another.";
     verdict.ran_on = !record.limits.kill_together;
   } else if (evidence.refused_forks > 0 && record.limits.processes) {
     verdict.reason = Reason::kProcessLimitExceeded;

@@ -24,6 +24,18 @@ test_ten_small_processes_are_too_large_together() {
   assert_nothing_left
 }
 
+# As under kubelet, the runtime sets the same limit. A recent crun puts it on the scope too, where it trips first; the
+# annotation makes an older one do that.
+test_a_limit_that_the_runtime_also_sets_is_still_the_tasks_own() {
+  local shape
+  policy '{}'
+  for shape in bundle pod; do
+    SHAPE=$shape run "$shape" "$GRANDCHILD_THEN_SLEEP" \
+      '.linux.resources.memory.limit = 33554432 | .annotations["org.systemd.property.MemoryMax"] = "uint64 33554432"'
+    assert_memory_verdict
+  done
+}
+
 assert_shm_is_blamed() {
   run task "$1"
   assert_memory_verdict
@@ -88,6 +100,17 @@ test_a_pilot_runs_on_after_losing_a_worker_and_the_kill_is_reported() {
   assert_eq "$EXIT" 0 "the exit status"
   assert_contains "$LOG" "worker ended with 137" "pilot ran on"
   verdict_is Exited '.oomKilled and (.message | contains("the kernel killed"))'
+}
+
+# For 10 s after its own limit has run out, a kill is taken to be that limit's.
+test_a_pilot_that_once_lost_a_worker_is_not_blamed_when_an_ancestor_runs_out() {
+  SLOT=64Mi start task "$(touch_memory 100); $AWAIT_GO; sleep 11; exec $(touch_memory 48)" \
+    'slot("oom-policy"; "KillProcess")'
+  eventually grep -q '"limitKills":1' "$STATE_DIR/evidence/$GROUP-task"
+  limit_ancestor 32
+  go
+  finish task
+  verdict_is NodeOutOfMemory '.oomKilled and .ranOn'
 }
 
 test_forks_past_the_process_limit_are_reported() {

@@ -62,7 +62,9 @@ Evidence any_evidence() {
   const auto any_use = [] { return perhaps(cgroup::MemoryUse{{any_size(0, 34)}, {any_size(0, 34)}}); };
   const int64_t kills = any_flag() ? any_size(1, 3) : 0;
   return {.oom_kills = kills,
-          .limit_kills = any_flag() ? kills : 0,
+          .limit_kills = any_flag()   ? kills
+                         : any_flag() ? kills / 2
+                                      : 0,
           .refused_forks = any_flag() ? any_size(1, 8) : 0,
           .killed_process = kills > 0 && any_flag() ? "python3 (pid 7)" : "",
           .use_at_kill = kills > 0 ? any_use() : std::nullopt,
@@ -161,10 +163,11 @@ TEST(VerdictProperty, ATaskIsBlamedForMemoryExactlyWhenItsOwnLimitEndedIt) {
 TEST(VerdictProperty, AKillByAnotherIsNeverTheTasksFailure) {
   holds([] {
     Evidence evidence = any_evidence();
-    evidence.oom_kills = 1;
-    evidence.limit_kills = 0;
-    evidence.cause.reset();
     const Record record = any_record();
+    // Only a pilot outlives a kill by its own limit.
+    if (record.limits.kill_together) evidence.limit_kills = 0;
+    evidence.oom_kills = evidence.limit_kills + 1;
+    evidence.cause.reset();
     RC_ASSERT(outcome_of(judge(record, evidence), 137) == Reason::kNodeOutOfMemory);
     RC_ASSERT(outcome_of(judge(record, evidence), 0) ==
               (record.limits.kill_together ? Reason::kNodeOutOfMemory : Reason::kSucceeded));
