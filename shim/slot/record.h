@@ -84,14 +84,14 @@ struct Evidence {
   int64_t oom_kills = 0;    // whoever was short of memory
   int64_t limit_kills = 0;  // those for which it was the slot
   int64_t refused_forks = 0;
-  std::string killed_process;                    // as the kernel named it
-  std::optional<cgroup::MemoryUse> use_at_kill;  // as the kernel printed it
-  std::optional<cgroup::MemoryUse> peak;         // the largest sample
-  std::optional<std::chrono::microseconds> cpu_time;
-  std::optional<Cause> cause;        // the first one noted while it ran
-  std::optional<Uptime> ended;       // when the keeper made its last reading
-  int64_t repairs = 0;               // control files written back, by any watcher
-  std::vector<cgroup::Drift> drift;  // the latest of each file
+  std::string killed_process;                         // as the kernel named it
+  std::optional<cgroup::MemoryUse> use_at_kill;       // as the kernel printed it
+  std::optional<cgroup::MemoryUse> peak;              // the largest sample
+  std::optional<std::chrono::microseconds> cpu_time;  // at the last reading, since any other is only a part
+  std::optional<Cause> cause;                         // the first one noted while it ran
+  std::optional<Uptime> ended;                        // when the keeper made its last reading
+  int64_t repairs = 0;                                // control files written back, by any watcher
+  std::vector<cgroup::Drift> drift;                   // the latest of each file
 
   bool operator==(const Evidence&) const = default;
 };

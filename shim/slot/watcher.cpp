@@ -124,9 +124,14 @@ void Watcher::sample() {
   }
 }
 
+// What a pod's other containers hold comes out of the same slot.
+const cgroup::Cgroup& Watcher::whole_slot() const {
+  return pod_ && record_.shared_memory_limit ? *pod_ : *cgroup_;
+}
+
 void Watcher::read_use() {
   program_started_ = program_started_ || has_executed(record_.pid);
-  const auto use = program_started_ ? cgroup_->memory_use() : std::nullopt;
+  const auto use = program_started_ ? whole_slot().memory_use() : std::nullopt;
   if (total_of(use) > total_of(seen_.peak)) seen_.peak = use;
 }
 
@@ -169,7 +174,6 @@ bool Watcher::read_counters() {
 }
 
 void Watcher::save() {
-  seen_.cpu_time = std::max(seen_.cpu_time, cgroup_->cpu_time());
   saved_ = seen_;
   store_.note(record_.id, seen_);
 }
@@ -218,7 +222,7 @@ Evidence Watcher::finish() {
   seen_.ended = uptime();
   const bool in_time = read_counters();
   // The processes have given their memory back, but what they put in a tmpfs is still there to be measured.
-  const auto left = cgroup_->memory_use();
+  const auto left = whole_slot().memory_use();
   if (left && left->shared >= kMiB && left->total() > total_of(seen_.peak)) seen_.peak = left;
   seen_.cpu_time = cgroup_->cpu_time();
   if (!in_time) {

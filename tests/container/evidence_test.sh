@@ -11,6 +11,27 @@ test_use_and_times_are_measured() {
   assert_eq "$(mebibytes sharedMemory)" 6 "MiB in /dev/shm"
 }
 
+test_the_use_of_a_pods_slot_takes_in_its_other_containers() {
+  SHAPE=pod POD=one
+  policy '{}'
+  start sidecar "$(hold_memory 16)" 'slot("container"; "task")'
+  eventually grep -Eq '^(total_rss|anon) 1[67][0-9]{6}$' "$(cgroup_file sidecar memory/memory.stat memory.stat)"
+  start task "$AWAIT_GO"
+  eventually grep -q peak "$STATE_DIR/evidence/$GROUP-task"
+  go
+  finish task
+  assert_between "$(mebibytes peakMemory)" 16 19 "the peak in MiB"
+}
+
+test_without_a_last_reading_no_earlier_cpu_time_is_given_as_the_whole() {
+  start task "$AWAIT_GO"
+  eventually grep -q peak "$STATE_DIR/evidence/$GROUP-task"
+  kill -KILL "$(keeper task)"
+  go
+  finish task
+  verdict_is Exited '.peakMemory != null and .cpuTime == null'
+}
+
 test_the_tasks_own_message_is_kept_inside_the_verdict_and_not_believed() {
   run task "echo '$FORGED_VERDICT' >/dev/termination-log"
   verdict_is Exited '.taskMessage | contains("forged")'
