@@ -27,6 +27,23 @@ test_a_kill_is_judged_rightly_after_the_keeper_has_died() {
   eventually judged_without_a_keeper "$DIES_AT_ONCE" MemoryLimitExceeded
 }
 
+# announced SCRIPT EVIDENCE: with only a watcher that never looks by itself, the task's evidence comes to meet the condition.
+announced() {
+  start task "$AWAIT_GO; ($1); exec sleep 900" 'slot("oom-policy"; "KillProcess")'
+  kill -KILL "$(keeper task)"
+  background listener "$BUILD/tests/listener" "$STATE_DIR" "$GROUP-task"
+  eventually grep -q listening "$TMP/listener.log"
+  go
+  eventually jq -e "$2" "$STATE_DIR/evidence/$GROUP-task"
+}
+
+test_the_kernel_announces_a_kill() { announced "$DIES_AT_ONCE" '.limitKills > 0'; }
+
+test_the_kernel_announces_a_refused_fork() {
+  policy '{"maxProcesses": 24}'
+  announced "$FORKS_200" '.refusedForks > 0'
+}
+
 test_a_refused_fork_is_found_after_the_keeper_has_died() {
   policy '{"maxProcesses": 24}'
   judged_without_a_keeper "$FORKS_200" ProcessLimitExceeded
@@ -44,8 +61,9 @@ test_a_fork_that_an_ancestors_limit_refuses_is_not_held_against_the_task() {
   verdict_is Exited
 }
 
-# late_keeper NAME SCRIPT [CMD...]: CMD runs first, beside the container. Then the keeper sleeps through the container's end and the removal of its cgroup. It has no kernel
-# log and there is no poststop, so the verdict rests on the counters that outlive the cgroup.
+# late_keeper NAME SCRIPT [CMD...]: CMD runs first, beside the container. Then the keeper sleeps through the container's end
+# and the removal of its cgroup. It has no kernel log and there is no poststop, so the verdict rests on the counters that
+# outlive the cgroup.
 late_keeper() {
   RUNTIME=(unshare --mount sh -c 'mount --bind /dev/null /dev/kmsg && exec runc "$@"' -)
   local pid
