@@ -8,8 +8,8 @@
 namespace slotwarden::agent {
 namespace {
 
-// Drift is to be repaired within 5 s even if a container's keeper has been killed.
-constexpr std::chrono::milliseconds kRoundInterval{4500};
+// Drift is to be repaired within 5 s on a busy node, also that of a pod or of a container without its keeper.
+constexpr std::chrono::milliseconds kRoundInterval{4000};
 constexpr std::chrono::milliseconds kRoundIntervalWithoutInotify{1500};
 // The bounds of the NodeReport's schema.
 constexpr size_t kMostSlotsListed = 1024;

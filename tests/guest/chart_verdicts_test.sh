@@ -14,3 +14,18 @@ test_one_task_succeeds_and_one_that_fills_shm_is_held() {
   assert_contains "$(job_logs job 0)" "slot: 33554432 0 1 5"
   job_is job '.status.holds[0] | .tasks == "1" and .code == 34 and .subcode == 102 and (.message | contains("/dev/shm"))'
 }
+
+# kubelet gives this pod no memory limit, so systemd takes away both the hook's and the one that the agent puts on the pod.
+test_a_plain_pods_limits_are_back_within_5_seconds_of_a_daemon_reload() {
+  local record cgroup
+  jq -n '{apiVersion: "v1", kind: "Pod", metadata: {name: "plain-pod", annotations: {"slotwarden.dev/memory": "32Mi"}},
+    spec: {runtimeClassName: "slotwarden", terminationGracePeriodSeconds: 1,
+           containers: [{name: "main", image: "localhost/busybox:test", command: ["sleep", "900"]}]}}' | kubectl apply -f -
+  await pod/plain-pod '.status.phase == "Running"'
+  record=$(task_record plain)
+  cgroup=$(control_file "$record" memory/ '')
+  eventually prints $'33554432\n33554432' cat "$cgroup"{,../}memory.max
+  systemctl daemon-reload
+  eventually -t 5 grep -q '"file":"pod/memory.max","found":"max","repaired":true' "${record/slots/evidence}"
+  eventually -t 5 prints $'33554432\n33554432' cat "$cgroup"{,../}memory.max
+}
