@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "common/api/hold_codes.h"
+
 namespace slotwarden::cli {
 namespace {
-
-constexpr int kCodeOfJobsRuntime = 46;  // The policy's limit has another, and no job can raise it.
 
 template <class Unit>
 Amount<Unit> rounded_up(Amount<Unit> amount, Amount<Unit> step) {
@@ -42,7 +42,8 @@ Advice advise(const SlotJob& job) {
     advice.next_memory = std::max(advice.next_memory.value_or(Bytes{}), grown.memory);
   }
   for (const Hold& hold : job.status.holds) {
-    if (hold.reason == Reason::kRuntimeExceeded && hold.code == kCodeOfJobsRuntime && job.spec.max_runtime) {
+    // The policy's limit has another code, and no job can raise it.
+    if (hold.reason == Reason::kRuntimeExceeded && hold.code == kCodeJobDuration && job.spec.max_runtime) {
       advice.next_runtime = *job.spec.max_runtime * 2;
     }
     if (hold.reason != Reason::kMemoryLimitExceeded) continue;

@@ -3,21 +3,13 @@
 #include <optional>
 #include <string>
 
+#include "common/api/hold_codes.h"
 #include "common/api/pod.h"
 #include "common/api/slot_job.h"
 #include "common/api/slot_policy.h"
 
 // From an ended pod to its attempt's one verdict. Pure.
 namespace slotwarden::jobs {
-
-// HTCondor's HoldReasonCode values, and the subcode that it gives a memory limit.
-inline constexpr int kCodeUserRequest = 1;
-inline constexpr int kCodeCannotCreateProcess = 6;
-inline constexpr int kCodeSitePolicy = 21;
-inline constexpr int kCodeOutOfResources = 34;
-inline constexpr int kCodeBadImage = 35;
-inline constexpr int kCodeJobDuration = 46;
-inline constexpr int kSubcodeMemory = 102;
 
 // Why the operator ends an attempt. It is kept in an annotation of the pod, so that it survives the operator.
 struct Stop {

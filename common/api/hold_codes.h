@@ -1,0 +1,14 @@
+#pragma once
+
+// HTCondor's HoldReasonCode values, and the subcode that it gives a memory limit.
+namespace slotwarden {
+
+inline constexpr int kCodeUserRequest = 1;
+inline constexpr int kCodeCannotCreateProcess = 6;
+inline constexpr int kCodeSitePolicy = 21;
+inline constexpr int kCodeOutOfResources = 34;
+inline constexpr int kCodeBadImage = 35;
+inline constexpr int kCodeJobDuration = 46;
+inline constexpr int kSubcodeMemory = 102;
+
+}  // namespace slotwarden
