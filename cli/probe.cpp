@@ -71,10 +71,11 @@ class ProbeJob {
   // Empty until the task has started.
   std::string output() {
     std::vector<Pod> pods = pods_of(session_, job_);
-    if (pods.empty()) return "";
+    if (pods.empty() || pods.back().task->task() == nullptr) return "";
     cpus_ = pods.back().requests.cpus;
-    kube::Response log =
-        session_.client().send(kube::get({kube::kPods, job_.meta.ns, pods.back().meta.name, "log"}));
+    kube::Request request = kube::get({kube::kPods, job_.meta.ns, pods.back().meta.name, "log"});
+    request.query.emplace_back("container", pods.back().task->task()->name);
+    kube::Response log = session_.client().send(request);
     if (log.forbidden()) throw failure_of(log);
     return log.ok() ? log.body : "";
   }

@@ -71,11 +71,24 @@ ContainerStatus read_container(const nlohmann::json& json, ContainerStatus::Role
   return status;
 }
 
-void read_task_status(const nlohmann::json& spec, const nlohmann::json& status, TaskPod& task) {
+// Admission may have put a container before the task's, as a service mesh does with its proxy.
+std::string task_container_of(const nlohmann::json& pod) {
+  const std::string named =
+      text_of(field(field(pod, "metadata"), "annotations"), names::kContainerAnnotation);
+  std::optional<std::string> chosen;
+  for_each_in(field(pod, "spec"), "containers", [&](const nlohmann::json& container) {
+    if (std::string name = text_of(container, "name"); !chosen || name == named) chosen = std::move(name);
+  });
+  return chosen.value_or("");
+}
+
+void read_task_status(const nlohmann::json& pod, TaskPod& task) {
   using Role = ContainerStatus::Role;
-  std::map<std::string, Role> roles;
+  const nlohmann::json& spec = field(pod, "spec");
+  const nlohmann::json& status = field(pod, "status");
+  std::map<std::string, Role> roles{{task_container_of(pod), Role::kTask}};
   for_each_in(spec, "containers", [&](const nlohmann::json& container) {
-    roles.emplace(text_of(container, "name"), roles.empty() ? Role::kTask : Role::kCompanion);
+    roles.emplace(text_of(container, "name"), Role::kCompanion);
   });
   for_each_in(spec, "initContainers", [&](const nlohmann::json& container) {
     roles.emplace(text_of(container, "name"), is_sidecar(container) ? Role::kCompanion : Role::kInit);
@@ -141,7 +154,7 @@ std::optional<TaskPod> read_task(const nlohmann::json& json) {
   read(annotations, names::kSlotAnnotation, task.fixed_slot);
   read(annotations, names::kStopAnnotation, task.stop);
   read(annotations, names::kTemplateAnnotation, task.template_digest);
-  read_task_status(field(json, "spec"), field(json, "status"), task);
+  read_task_status(json, task);
   return task;
 }
 

@@ -47,7 +47,8 @@ struct TaskPod {
   std::optional<Condition> disruption;     // Kubernetes is ending it: a drain, a taint, a lost node.
   int64_t observed_generation = 0;         // That kubelet had seen at this status; 0 before Kubernetes 1.34.
 
-  // The status of the first container, or null while there is none.
+  // The status of the container that the pod's annotation names, or else of its first. Null while there is
+  // none.
   const ContainerStatus* task() const;
 };
 

@@ -17,6 +17,7 @@ using nlohmann::json;
 
 constexpr kube::Resource kDaemonSets{"apps/v1", "daemonsets"};
 constexpr const char* kRestorer = "slotwarden-restore";
+constexpr const char* kRestorerContainer = "restore";
 constexpr const char* kRestorerPods = "app.kubernetes.io/name=slotwarden,app.kubernetes.io/component=restore";
 
 template <class Condition>
@@ -67,7 +68,10 @@ Progress survey(kube::BlockingClient& client, const std::string& ns) {
     if (field(pod, "metadata").contains("deletionTimestamp")) return;
     ++pods;
     const std::string node = node_of(pod);
-    const json container = pod.value(json::json_pointer("/status/initContainerStatuses/0"), json::object());
+    json container = json::object();
+    for_each_in(field(pod, "status"), "initContainerStatuses", [&](const json& each) {
+      if (text_of(each, "name") == kRestorerContainer) container = each;
+    });
     const auto text = [&](const char* path) { return container.value(json::json_pointer(path), ""); };
     if (container.value(json::json_pointer("/state/terminated/exitCode"), -1) == 0) {
       progress.nodes_by_outcome[text("/state/terminated/message")].push_back(node);

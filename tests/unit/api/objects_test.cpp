@@ -39,6 +39,18 @@ TEST(Pod, OurLabelsAloneDoNotMakeATask) {
                    .task);
 }
 
+TEST(Pod, TheTaskIsTheContainerThatTheAnnotationNamesOrElseTheFirst) {
+  auto json = nlohmann::json::parse(R"({"metadata":{"name":"a-0-0","finalizers":["slotwarden.dev/outcome"]},
+    "spec":{"initContainers":[{"name":"init"}],"containers":[{"name":"proxy"},{"name":"work"}]},
+    "status":{"containerStatuses":[{"name":"proxy"},{"name":"work"}]}})");
+  const auto task = [&] { return from_text<Pod>(serialize(json)).task->task()->name; };
+  EXPECT_EQ(task(), "proxy");
+  for (const auto& [named, expected] : {std::pair{"work", "work"}, {"gone", "proxy"}, {"init", "proxy"}}) {
+    put(json["metadata"]["annotations"], "slotwarden.dev/container", named);
+    EXPECT_EQ(task(), expected) << named;
+  }
+}
+
 TEST(Constraints, AffinityTermsAreAlternatives) {
   const auto constraints = from_text<Constraints>(R"({"affinity":{"nodeAffinity":{
     "requiredDuringSchedulingIgnoredDuringExecution":{"nodeSelectorTerms":[{},
