@@ -67,7 +67,12 @@ ContainerStatus read_container(const nlohmann::json& json, ContainerStatus::Role
   read_state("running", ContainerStatus::State::kRunning);
   read_state("terminated", ContainerStatus::State::kTerminated);
   if (status.started == Time()) status.started.reset();  // The runtime's word for "never".
-  read(field(field(json, "lastState"), "terminated"), "message", status.previous_message);
+  with_field(field(json, "lastState"), "terminated", [&](const nlohmann::json& details) {
+    ContainerStatus::End& end = status.previous.emplace(ContainerStatus::End{});
+    read(details, "message", end.message);
+    read(details, "exitCode", end.exit_code);
+    read(details, "finishedAt", end.finished);
+  });
   return status;
 }
 

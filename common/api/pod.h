@@ -15,15 +15,22 @@ struct ContainerStatus {
   enum class State { kWaiting, kRunning, kTerminated };
   enum class Role { kTask, kInit, kCompanion };  // A companion is a sidecar or a further container.
 
+  // How one run of it ended.
+  struct End {
+    std::string message;
+    int exit_code = 0;
+    std::optional<Time> finished;
+  };
+
   std::string name;
   Role role = Role::kCompanion;
   State state = State::kWaiting;
   std::string reason;
   std::string message;
-  std::string previous_message;  // Of the run before this one, for a sidecar that was restarted.
   int exit_code = 0;
   std::optional<Time> started;
   std::optional<Time> finished;
+  std::optional<End> previous;  // Of a sidecar that was restarted, or waits to be. kubelet keeps only one.
 };
 
 // What only the pod of a SlotJob's task has: a SlotJob as its controller, or else our finalizer.
@@ -47,8 +54,7 @@ struct TaskPod {
   std::optional<Condition> disruption;     // Kubernetes is ending it: a drain, a taint, a lost node.
   int64_t observed_generation = 0;         // That kubelet had seen at this status; 0 before Kubernetes 1.34.
 
-  // The status of the container that the pod's annotation names, or else of its first. Null while there is
-  // none.
+  // The status of the container that the annotation names, or else of the first. Null while there is none.
   const ContainerStatus* task() const;
 };
 

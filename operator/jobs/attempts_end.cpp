@@ -149,7 +149,7 @@ void Attempts::settle(const std::string& key, const Outcome& outcome) {
   runtime::log_info("attempt ended",
                     {{"pod", key}, {"node", outcome.node}, {"verdict", reason}, {"why", outcome.message}});
   context_.events.record(
-      job.subject(), kube::EventType::kWarning, outcome.lost_a_process ? "ProcessKilled" : reason,
+      job.subject(), kube::EventType::kWarning, fate == Ledger::Fate::kSucceeded ? "ProcessKilled" : reason,
       fmt::format("Task {} on node {}: {}", attempt.order.index, outcome.node, outcome.message));
 }
 

@@ -9,18 +9,9 @@ namespace slotwarden::jobs {
 namespace {
 
 using Role = ContainerStatus::Role;
-using State = ContainerStatus::State;
 
 bool mentions(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
-}
-
-// The container whose end decides: an init container that failed, or else the task's. Null if it never ended.
-const ContainerStatus* deciding_container(const TaskPod& task) {
-  for (const ContainerStatus& each : task.containers) {
-    if (each.role == Role::kInit && each.state == State::kTerminated && each.exit_code != 0) return &each;
-  }
-  return task_has_ended(task) ? task.task() : nullptr;
 }
 
 // A program may answer SIGTERM by exiting 0, so an exit code counts only if it came before we or anyone else
@@ -34,22 +25,11 @@ bool ended_unprompted(const Pod& pod, const ContainerStatus* container) {
          *container->finished + std::chrono::minutes(1) < *pod.meta.deletion_requested;
 }
 
-// What the node did to another container of the slot. An init container that was cut short may exit 0 and
-// leave the task with half its input. A companion's loss matters only to a task that then failed.
-std::optional<Verdict> disturbance(const TaskPod& task, bool task_failed) {
-  for (const ContainerStatus& each : task.containers) {
-    if (each.role == Role::kTask || (each.role == Role::kCompanion && !task_failed)) continue;
-    for (const std::string* message : {&each.message, &each.previous_message}) {
-      auto verdict = find_verdict(*message);
-      const Reason reason = verdict ? outcome_of(*verdict, each.exit_code) : Reason::kFailed;
-      if (reason == Reason::kEvicted || reason == Reason::kNodeOutOfMemory ||
-          reason == Reason::kRuntimeExceeded) {
-        verdict->ran_on = false;
-        return verdict;
-      }
-    }
-  }
-  return std::nullopt;
+// The code of a hold for what the hook or the agent did, or 0.
+int hold_code_of(Reason reason) {
+  if (reason == Reason::kRuntimeExceeded) return kCodeSitePolicy;
+  if (reason == Reason::kCannotStart) return kCodeCannotCreateProcess;
+  return is_blameless(reason) ? 0 : kCodeOutOfResources;
 }
 
 void decide(Outcome& outcome, Reason reason, std::string message, int code = 0) {
@@ -118,6 +98,7 @@ std::string describe_exit(const ContainerStatus& container) {
 
 // Names the policy only if raising it is what would help.
 void blame_policy(const Verdict& verdict, const SlotPolicy* policy, Outcome& outcome) {
+  if (verdict.reason != Reason::kRuntimeExceeded && verdict.reason != Reason::kProcessLimitExceeded) return;
   if (verdict.runtime_limit) outcome.limit = to_string(*verdict.runtime_limit);
   if (verdict.process_limit) outcome.limit = std::to_string(*verdict.process_limit);
   if (policy == nullptr) return;
@@ -132,16 +113,9 @@ void judge_container(const ContainerStatus& container, const std::optional<Verdi
                      OomPolicy oom_policy, const SlotPolicy* policy, Outcome& outcome) {
   const Reason seen = outcome_of(verdict.value_or(Verdict{}), container.exit_code);
   const bool failed = container.exit_code != 0;
-  if (seen == Reason::kMemoryLimitExceeded) {
-    decide(outcome, seen, verdict->message, kCodeOutOfResources);
-  } else if (seen == Reason::kRuntimeExceeded || seen == Reason::kProcessLimitExceeded) {
-    decide(outcome, seen, verdict->message,
-           seen == Reason::kRuntimeExceeded ? kCodeSitePolicy : kCodeOutOfResources);
+  if (seen != Reason::kSucceeded && seen != Reason::kFailed) {
+    decide(outcome, seen, verdict->message, hold_code_of(seen));
     blame_policy(*verdict, policy, outcome);
-  } else if (seen == Reason::kCannotStart) {
-    decide(outcome, seen, verdict->message, kCodeCannotCreateProcess);
-  } else if (is_blameless(seen)) {
-    decide(outcome, seen, verdict->message);
   } else if (container.reason == "StartError" || container.reason == "ContainerCannotRun") {
     std::string_view cause = container.message;
     cause = cause.substr(0, cause.find(R"(: {"slotwarden")"));
@@ -159,8 +133,6 @@ void judge_container(const ContainerStatus& container, const std::optional<Verdi
            kCodeOutOfResources);
   } else {
     decide(outcome, failed ? Reason::kFailed : Reason::kSucceeded, describe_exit(container));
-    outcome.lost_a_process = verdict && verdict->oom_killed;
-    if (outcome.lost_a_process) outcome.message += " " + verdict->message;
     if (failed && verdict && !verdict->task_message.empty()) {
       outcome.message += " It said: " + quoted_sentence(verdict->task_message);
     }
@@ -192,22 +164,8 @@ std::optional<Stop> decode_stop(std::string_view text) {
   }
 }
 
-bool task_has_ended(const TaskPod& task) {
-  const ContainerStatus* main = task.task();
-  return main != nullptr && main->state == State::kTerminated;
-}
-
-std::optional<Verdict> memory_verdict(const TaskPod& task) {
-  for (const ContainerStatus& each : task.containers) {
-    for (const std::string* message : {&each.message, &each.previous_message}) {
-      auto verdict = find_verdict(*message);
-      if (!verdict || verdict->reason != Reason::kMemoryLimitExceeded) continue;
-      if (each.role != Role::kTask)
-        verdict->message = fmt::format("In container {}: {}", each.name, verdict->message);
-      return verdict;
-    }
-  }
-  return std::nullopt;
+Stop stop_for(const Verdict& verdict) {
+  return {verdict.reason, verdict.message, hold_code_of(verdict.reason)};
 }
 
 Outcome judge(const Pod& pod, OomPolicy oom_policy, const SlotPolicy* policy) {
@@ -228,13 +186,20 @@ Outcome judge(const Pod& pod, OomPolicy oom_policy, const SlotPolicy* policy) {
     if (verdict->run_time) outcome.run_time = verdict->run_time;
   }
 
+  const auto helper = lost_helper(task);
   if (const auto memory = memory_verdict(task)) {
     decide(outcome, Reason::kMemoryLimitExceeded, memory->message, kCodeOutOfResources);
   } else if (!judge_interference(pod, container, outcome)) {
-    const auto disturbed = disturbance(task, container->exit_code != 0);
-    judge_container(*container, disturbed ? disturbed : verdict, oom_policy, policy, outcome);
+    judge_container(*container, helper ? helper : verdict, oom_policy, policy, outcome);
+  } else if (helper && outcome.reason == helper->reason && outcome.code != kCodeJobDuration) {
+    blame_policy(*helper, policy, outcome);  // We stopped the pod for that helper.
   }
 
+  if (outcome.reason == Reason::kSucceeded || outcome.reason == Reason::kFailed) {
+    const std::string kills = describe_kills(task);
+    outcome.lost_a_process = !kills.empty();
+    outcome.message += kills;
+  }
   if (outcome.reason == Reason::kMemoryLimitExceeded) outcome.limit = to_string(outcome.memory);
   if (outcome.reason == Reason::kCannotStart) outcome.limit = task.template_digest;
   if (outcome.message.empty())

@@ -7,6 +7,7 @@
 #include "common/api/pod.h"
 #include "common/api/slot_job.h"
 #include "common/api/slot_policy.h"
+#include "operator/jobs/containers.h"
 
 // From an ended pod to its attempt's one verdict. Pure.
 namespace slotwarden::jobs {
@@ -18,6 +19,9 @@ struct Stop {
   int code = 0;
   std::string limit;
 };
+
+// For a pod that has a `lost_helper`.
+Stop stop_for(const Verdict& verdict);
 
 std::string encode_stop(const Stop& stop);
 std::optional<Stop> decode_stop(std::string_view text);
@@ -34,14 +38,8 @@ struct Outcome {
   std::optional<Bytes> peak_memory;
   std::optional<Duration> cpu_time;
   std::optional<Duration> run_time;
-  bool lost_a_process = false;  // Under KillProcess the kernel killed one, and `message` says so.
+  bool lost_a_process = false;  // The task outlived a kill in some container, and `message` says so.
 };
-
-// Whether the task's own container has ended. Its companions may still run.
-bool task_has_ended(const TaskPod& task);
-
-// The node's word that any of the pod's containers outgrew the slot.
-std::optional<Verdict> memory_verdict(const TaskPod& task);
 
 // `pod` is a task's, and has ended or is gone. `policy` is that of its node, or null.
 Outcome judge(const Pod& pod, OomPolicy oom_policy, const SlotPolicy* policy);

@@ -93,14 +93,12 @@ Supervision supervise(const Pod& pod, const Circumstances& given) {
   Deadlines deadlines(result, given.now);
   const TaskPod& task = *pod.task;
   const ContainerStatus* main = task.task();
-  const bool has_ended = task_has_ended(task);
-  const bool has_companion =
-      std::ranges::count(task.containers, ContainerStatus::Role::kCompanion, &ContainerStatus::role) > 0;
+  const bool is_ending = pod.meta.deletion_requested || deciding_container(task) != nullptr;
 
-  if (const auto memory = has_companion && !has_ended ? memory_verdict(task) : std::nullopt) {
-    // The kernel's kill ends one container only. The task might wait for that one for ever.
-    result.stop = Stop{Reason::kMemoryLimitExceeded, memory->message, kCodeOutOfResources};
-  } else if (has_ended) {
+  if (const auto helper = is_ending ? std::nullopt : lost_helper(task)) {
+    // The node refuses or kills one container only. The task might wait for that one for ever.
+    result.stop = stop_for(*helper);
+  } else if (task_has_ended(task)) {
     // kubelet ends sidecars by itself, but would wait for ever for a further container.
     const Duration grace = main->exit_code == 0 ? kCompanionGrace : 5s;
     if (deadlines.passed(main->finished.value_or(pod.meta.created) + grace)) {

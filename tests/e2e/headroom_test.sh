@@ -34,6 +34,25 @@ test_a_task_waits_while_an_outside_process_holds_its_memory_and_smaller_ones_run
   assert_between "$(job_pods large | jq "map(.metadata.creationTimestamp | fromdate) | min - $freed")" 0 5 "seconds to the start"
 }
 
+test_a_task_whose_sidecar_fails_the_last_check_is_requeued() {
+  local agent policy=/run/slotwarden/policy.json
+  # With the agent paused its report goes on offering memory that the hook will not find.
+  agent=$(agent_pid)
+  defer kill -CONT "$agent"
+  kill -STOP "$agent"
+  cp "$policy" "$TMP/policy"
+  defer cp "$TMP/policy" "$policy"
+  jq '.memoryReserve = "1Ti"' "$TMP/policy" >"$policy"
+  submit job true '.template.spec.initContainers = [.template.spec.containers[0] +
+    {name: "proxy", restartPolicy: "Always", command: ["sleep", "900"]}]'
+  await_job job '.status.requeued > 0 or .status.held > 0'
+  job_is job '.status.lastRequeue // "" | startswith("Rejected") and contains("proxy")'
+
+  cp "$TMP/policy" "$policy"
+  kill -CONT "$agent"
+  await_phase job Completed
+}
+
 test_a_hundred_tasks_that_are_slow_to_touch_their_memory_never_overcommit_the_headroom() {
   local most
   leave_headroom 1200

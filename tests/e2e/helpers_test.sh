@@ -14,3 +14,20 @@ test_a_container_that_is_injected_first_is_not_taken_for_the_task() {
   job_is job '.status.failures[0].exitCode == 4'
   prints task kubectl slot logs job
 }
+
+test_under_kill_process_a_helper_that_dies_at_the_limit_ends_a_task_that_would_wait_for_it() {
+  submit job 'sleep 900' "{memory: \"$SLOT\", oomPolicy: \"KillProcess\", template: .template} |
+    $(further helper "$DIES_AT_ONCE")"
+  await_memory_hold job 0
+  job_is job '.status.holds[0].message | contains("helper")'
+}
+
+test_a_kill_that_a_sidecar_survives_is_reported_and_its_stop_changes_nothing() {
+  submit job 'until [ -e /dev/shm/go ]; do sleep 0.2; done' \
+    "{memory: \"$SLOT\", oomPolicy: \"KillProcess\", template: .template} |
+    $(helper cache "$(touch_memory 100); touch /dev/shm/go; sleep 900" Always)"
+  await_phase job Completed
+  eventually reports_a_kill_in cache
+}
+
+reports_a_kill_in() { assert_contains "$(kubectl get events --field-selector reason=ProcessKilled)" "container $1"; }

@@ -80,8 +80,7 @@ test_a_sidecar_shares_the_slot_with_its_task() {
 }
 
 test_a_helper_that_outgrows_the_slot_ends_a_task_that_would_wait_for_it() {
-  submit job 'sleep 900' "{memory: \"$SLOT\", template: .template} |
-    .template.spec.containers += [.template.spec.containers[0] | .name = \"helper\" | .command[2] = $(jq -R <<<"$DIES_AT_ONCE")]"
+  submit job 'sleep 900' "{memory: \"$SLOT\", template: .template} | $(further helper "$DIES_AT_ONCE")"
   await_job job '.status.holds[0] | .reason == "MemoryLimitExceeded" and (.message | contains("helper"))'
 }
 

@@ -23,6 +23,12 @@ helper() {
     if $restart == "" then {} else {restartPolicy: $restart} end')]"
 }
 
+# further NAME SCRIPT: jq that adds an ordinary container after the task's.
+further() {
+  echo ".template.spec.containers += [$(jq -nc --arg name "$1" --arg script "$2" '
+    {name: $name, image: "localhost/busybox:test", command: ["sh", "-c", $script]}')]"
+}
+
 # await_memory_hold JOB 0[-LAST]: all of its tasks are held for memory, with the code, the limit and the node.
 await_memory_hold() {
   await_job "$1" ".status.held == $((${2##*-} + 1))"

@@ -51,7 +51,7 @@ TEST(Judge, WithoutAVerdictAKillForMemoryIsHeldAndNoFigureIsInvented) {
 TEST(Judge, ASidecarThatOutgrewTheSlotHoldsTheTaskEvenAfterItsRestart) {
   Pod pod = exited(0);
   pod.task->containers.push_back(
-      {.name = "cache", .previous_message = encode_verdict({.reason = Reason::kMemoryLimitExceeded})});
+      {.name = "cache", .previous = {{encode_verdict({.reason = Reason::kMemoryLimitExceeded})}}});
   EXPECT_EQ(judged(pod).reason, Reason::kMemoryLimitExceeded);
   EXPECT_THAT(judged(pod).message, HasSubstr("cache"));
 }
@@ -80,7 +80,9 @@ TEST(Judge, AnInitContainerThatWasCutShortSpoilsTheAttemptAndACompanionOnlyExcus
   for (const auto role : {ContainerStatus::Role::kInit, ContainerStatus::Role::kCompanion}) {
     for (const int code : {0, 1}) {
       Pod pod = exited(code);
-      pod.task->containers.push_back({.role = role, .message = encode_verdict({.reason = Reason::kEvicted})});
+      pod.task->containers.push_back({.role = role,
+                                      .state = State::kTerminated,
+                                      .message = encode_verdict({.reason = Reason::kEvicted})});
       const bool unharmed = code == 0 && role == ContainerStatus::Role::kCompanion;
       EXPECT_EQ(judged(pod).reason, unharmed ? Reason::kSucceeded : Reason::kEvicted);
     }

@@ -1,0 +1,98 @@
+#include "operator/jobs/containers.h"
+
+#include <fmt/core.h>
+
+#include <csignal>
+#include <vector>
+
+namespace slotwarden::jobs {
+namespace {
+
+// One run of a container that has ended.
+struct Run {
+  const ContainerStatus* container;
+  int exit_code;
+  std::optional<Time> finished;
+  bool was_restarted;
+  std::optional<Verdict> verdict;  // A helper's message starts with its name.
+};
+
+std::vector<Run> ended_runs(const TaskPod& task) {
+  using enum ContainerStatus::State;
+  std::vector<Run> runs;
+  for (const ContainerStatus& each : task.containers) {
+    const auto add = [&](const auto& end, bool was_restarted) {
+      auto verdict = find_verdict(end.message);
+      if (verdict && each.role != ContainerStatus::Role::kTask)
+        verdict->message = fmt::format("In container {}: {}", each.name, verdict->message);
+      runs.push_back({&each, end.exit_code, end.finished, was_restarted, std::move(verdict)});
+    };
+    if (each.state == kTerminated) add(each, false);
+    if (each.previous) add(*each.previous, each.state != kWaiting);
+  }
+  return runs;
+}
+
+bool is_refusal(Reason reason) {
+  return reason == Reason::kRejected || reason == Reason::kCannotStart;
+}
+
+// Helpers are stopped once the task has ended, and their exit codes then say nothing. The API keeps whole
+// seconds. Within the second of a failure a SIGKILL came first, since kubelet waits 2 s before it sends one.
+bool outlived(const Run& run, const ContainerStatus* deciding) {
+  if (deciding == nullptr) return false;
+  if (run.finished != deciding->finished) return run.finished > deciding->finished;
+  return deciding->exit_code == 0 || run.exit_code != 128 + SIGKILL;
+}
+
+}  // namespace
+
+bool task_has_ended(const TaskPod& task) {
+  const ContainerStatus* main = task.task();
+  return main != nullptr && main->state == ContainerStatus::State::kTerminated;
+}
+
+const ContainerStatus* deciding_container(const TaskPod& task) {
+  for (const ContainerStatus& each : task.containers) {
+    const bool failed = each.state == ContainerStatus::State::kTerminated && each.exit_code != 0;
+    if (each.role == ContainerStatus::Role::kInit && failed) return &each;
+  }
+  return task_has_ended(task) ? task.task() : nullptr;
+}
+
+std::optional<Verdict> memory_verdict(const TaskPod& task) {
+  for (const Run& run : ended_runs(task)) {
+    if (run.verdict && run.verdict->reason == Reason::kMemoryLimitExceeded) return run.verdict;
+  }
+  return std::nullopt;
+}
+
+std::optional<Verdict> lost_helper(const TaskPod& task) {
+  const ContainerStatus* deciding = deciding_container(task);
+  const bool succeeded = deciding != nullptr && deciding->exit_code == 0;
+  for (Run& run : ended_runs(task)) {
+    if (!run.verdict || run.container == deciding) continue;
+    const Reason reason = outcome_of(*run.verdict, outlived(run, deciding) ? 0 : run.exit_code);
+    if (reason == Reason::kSucceeded || reason == Reason::kFailed) continue;
+    if (is_refusal(reason) && run.was_restarted) continue;
+    // A task that succeeded did without its companion, though the slot was still too small if that outgrew
+    // it. An init container that was cut short may exit 0 and leave the task with half its input.
+    const bool dispensable = succeeded && run.container->role == ContainerStatus::Role::kCompanion;
+    if (dispensable && reason != Reason::kMemoryLimitExceeded) continue;
+    run.verdict->reason = reason;
+    run.verdict->ran_on = false;
+    return run.verdict;
+  }
+  return std::nullopt;
+}
+
+std::string describe_kills(const TaskPod& task) {
+  std::string text;
+  for (const Run& run : ended_runs(task)) {
+    if (run.verdict && (run.verdict->oom_killed || run.verdict->reason == Reason::kNodeOutOfMemory))
+      text += " " + run.verdict->message;
+  }
+  return text;
+}
+
+}  // namespace slotwarden::jobs
