@@ -21,12 +21,13 @@ Bytes tidy_memory(Bytes memory) {
 Advice advise(const SlotJob& job) {
   const JobUsage& usage = job.status.usage;
   Advice advice;
-  if (usage.cpu_time && usage.run_time.count() > 0) {
-    double cores = static_cast<double>(usage.cpu_time->count()) / static_cast<double>(usage.run_time.count());
+  const Duration metered = usage.run_time - usage.unmetered_time;
+  if (usage.cpu_time && metered.count() > 0) {
+    double cores = static_cast<double>(usage.cpu_time->count()) / static_cast<double>(metered.count());
     MilliCpu used{static_cast<int64_t>(cores * kCore.value)};
     advice.used_cpus = used;
     advice.next_cpus = rounded_up(used, used > kCore ? kCore / 2 : kCore / 20);
-    auto asked = usage.run_time * (static_cast<double>(job.spec.cpus.value) / kCore.value);
+    auto asked = metered * (static_cast<double>(job.spec.cpus.value) / kCore.value);
     advice.idle_cpu_time =
         std::max(Duration(), std::chrono::duration_cast<Duration>(asked) - *usage.cpu_time);
   }

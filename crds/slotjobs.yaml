@@ -279,7 +279,8 @@ spec:
                   tasks: {type: integer, description: How many attempts were measured.}
                   peakMemory: {type: string, description: 'The most that any of them used, without page cache.'}
                   cpuSeconds: {type: number, description: 'Their CPU time, summed.'}
-                  runSeconds: {type: number, description: 'Their run time, summed.'}
+                  runSeconds: {type: number, description: 'Their run time, init containers included, summed.'}
+                  unmeteredSeconds: {type: number, description: The part of runSeconds whose CPU time was not measured.}
               startTime: {type: string, format: date-time, description: When the first task was matched.}
               finishTime: {type: string, format: date-time, description: When the job completed or failed.}
               conditions:

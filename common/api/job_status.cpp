@@ -106,6 +106,9 @@ static void from_json(const nlohmann::json& json, JobUsage& usage) {
   double run = 0;
   read(json, "runSeconds", run);
   usage.run_time = as_duration(run);
+  double unmetered = 0;
+  read(json, "unmeteredSeconds", unmetered);
+  usage.unmetered_time = as_duration(unmetered);
 }
 
 static void to_json(nlohmann::json& json, const JobUsage& usage) {
@@ -114,6 +117,7 @@ static void to_json(nlohmann::json& json, const JobUsage& usage) {
   put_if_any(json, "peakMemory", usage.peak_memory);
   if (usage.cpu_time) put(json, "cpuSeconds", Seconds(*usage.cpu_time).count());
   put(json, "runSeconds", Seconds(usage.run_time).count());
+  if (usage.unmetered_time.count() > 0) put(json, "unmeteredSeconds", Seconds(usage.unmetered_time).count());
 }
 
 void from_json(const nlohmann::json& json, JobStatus& status) {

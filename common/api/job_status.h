@@ -79,6 +79,7 @@ struct JobUsage {
   std::optional<Bytes> peak_memory;  // The largest of any task.
   std::optional<Duration> cpu_time;  // Summed.
   Duration run_time{};               // Summed.
+  Duration unmetered_time{};         // The part of `run_time` from attempts whose CPU time is not known.
 
   bool operator==(const JobUsage&) const = default;
 };

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <csignal>
 #include <vector>
 
@@ -43,6 +44,13 @@ bool outlived(const Run& run, const ContainerStatus* deciding) {
   if (deciding == nullptr) return false;
   if (run.finished != deciding->finished) return run.finished > deciding->finished;
   return deciding->exit_code == 0 || run.exit_code != 128 + SIGKILL;
+}
+
+// By the node's clock, or else in kubelet's whole seconds.
+std::optional<Duration> length_of(const Run& run) {
+  if (run.verdict && run.verdict->run_time) return run.verdict->run_time;
+  if (!run.container->started || !run.finished) return std::nullopt;
+  return std::max(Duration{}, *run.finished - *run.container->started);
 }
 
 }  // namespace
@@ -93,6 +101,24 @@ std::string describe_kills(const TaskPod& task) {
       text += " " + run.verdict->message;
   }
   return text;
+}
+
+AttemptUsage usage_of(const TaskPod& task) {
+  AttemptUsage usage;
+  const auto add = [](std::optional<Duration>& sum, std::optional<Duration> part) {
+    if (part) sum = sum.value_or(Duration{}) + *part;
+  };
+  bool has_all_cpu = true;
+  for (const Run& run : ended_runs(task)) {
+    const Verdict verdict = run.verdict.value_or(Verdict{});
+    if (is_refusal(verdict.reason)) continue;
+    usage.peak_memory = std::max(usage.peak_memory, verdict.peak_memory);
+    add(usage.cpu_time, verdict.cpu_time);
+    has_all_cpu = has_all_cpu && verdict.cpu_time;
+    if (run.container->role != ContainerStatus::Role::kCompanion) add(usage.run_time, length_of(run));
+  }
+  if (!has_all_cpu) usage.cpu_time.reset();
+  return usage;
 }
 
 }  // namespace slotwarden::jobs

@@ -25,4 +25,13 @@ std::optional<Verdict> lost_helper(const TaskPod& task);
 // The kernel's kills in any container, as sentences that each follow a space. Empty if there was none.
 std::string describe_kills(const TaskPod& task);
 
+// What an attempt used, in all its containers. A figure that was not measured is absent.
+struct AttemptUsage {
+  std::optional<Bytes> peak_memory;  // The highest.
+  std::optional<Duration> cpu_time;  // The sum, unless a part is missing.
+  std::optional<Duration> run_time;  // Of the init containers and the task, beside which the rest run.
+};
+
+AttemptUsage usage_of(const TaskPod& task);
+
 }  // namespace slotwarden::jobs

@@ -22,12 +22,13 @@ std::string digest_of(const JobSpec& spec) {
                      stable_hash(fmt::format("{} {} {}", spec.cpus.value, spec.memory.value, spec.pod.json)));
 }
 
-void add_usage(JobUsage& usage, const Outcome& outcome) {
-  if (!outcome.run_time) return;
+void add_usage(JobUsage& usage, const AttemptUsage& attempt) {
+  if (!attempt.run_time) return;
   ++usage.tasks;
-  usage.run_time += *outcome.run_time;
-  usage.peak_memory = std::max(usage.peak_memory, outcome.peak_memory);
-  if (outcome.cpu_time) usage.cpu_time = usage.cpu_time.value_or(Duration{}) + *outcome.cpu_time;
+  usage.run_time += *attempt.run_time;
+  usage.peak_memory = std::max(usage.peak_memory, attempt.peak_memory);
+  if (attempt.cpu_time) usage.cpu_time = usage.cpu_time.value_or(Duration{}) + *attempt.cpu_time;
+  if (!attempt.cpu_time) usage.unmetered_time += *attempt.run_time;
 }
 
 }  // namespace
@@ -195,7 +196,7 @@ Ledger::Fate Ledger::record(TaskIndex index, const Outcome& outcome) {
 }
 
 void Ledger::finish(TaskIndex index, const Outcome& outcome) {
-  add_usage(usage_, outcome);
+  add_usage(usage_, outcome.usage);
   tried_.erase(index);
 }
 
@@ -204,8 +205,8 @@ void Ledger::record_size(TaskIndex index, const Outcome& outcome) {
   const Bytes size = std::min(outcome.memory, std::max(grown_to, usual_size()));
   if (size <= spec_.memory) return;
   // A task that merely started large counts as needing it, unless it was watched for long enough to say no.
-  if (grown_to == Bytes{} && outcome.peak_memory && *outcome.peak_memory < spec_.memory * 4 / 5 &&
-      outcome.run_time >= std::chrono::seconds(10)) {
+  if (grown_to == Bytes{} && outcome.usage.peak_memory && *outcome.usage.peak_memory < spec_.memory * 4 / 5 &&
+      outcome.usage.run_time >= std::chrono::seconds(10)) {
     return;
   }
   auto place = std::ranges::lower_bound(grown_, size, std::greater(), &GrownSize::memory);

@@ -173,18 +173,10 @@ Outcome judge(const Pod& pod, OomPolicy oom_policy, const SlotPolicy* policy) {
   const ContainerStatus* container = deciding_container(task);
   const auto verdict = container != nullptr ? find_verdict(container->message) : std::nullopt;
 
-  Outcome outcome{.node = pod.place(), .memory = pod.slot_memory};
-  if (container != nullptr) {
-    outcome.exit_code = container->exit_code;
-    if (container->started && container->finished) {
-      outcome.run_time = std::max(Duration{}, *container->finished - *container->started);
-    }
-  }
-  if (verdict) {
-    outcome.peak_memory = verdict->peak_memory;
-    outcome.cpu_time = verdict->cpu_time;
-    if (verdict->run_time) outcome.run_time = verdict->run_time;
-  }
+  Outcome outcome{.node = pod.place(),
+                  .exit_code = container != nullptr ? container->exit_code : 0,
+                  .memory = pod.slot_memory,
+                  .usage = usage_of(task)};
 
   const auto helper = lost_helper(task);
   if (const auto memory = memory_verdict(task)) {

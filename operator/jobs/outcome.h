@@ -35,9 +35,7 @@ struct Outcome {
   std::string limit;
   std::string policy;
   Bytes memory;  // The slot's.
-  std::optional<Bytes> peak_memory;
-  std::optional<Duration> cpu_time;
-  std::optional<Duration> run_time;
+  AttemptUsage usage;
   bool lost_a_process = false;  // The task outlived a kill in some container, and `message` says so.
 };
 

@@ -162,7 +162,7 @@ bool Triage::is_guilty(const std::string& node, bool count_running) {
     if (count_running) {
       // This is the last look, and a node that fails as badly must not be the excuse.
       others.bad = std::max(0, others.bad - doubts_elsewhere(each.record, node, kShortestStreak).failures);
-      const Duration far_longer = std::max<Duration>(each.outcome.run_time.value_or(0s) * 3, 5s);
+      const Duration far_longer = std::max<Duration>(each.outcome.usage.run_time.value_or(0s) * 3, 5s);
       others.good += listener_.running_elsewhere(each.job, node, far_longer);
     }
     if (others.good >= 2) chance *= (others.bad + 1.0) / (others.good + others.bad + 2.0);

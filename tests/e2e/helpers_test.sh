@@ -31,3 +31,10 @@ test_a_kill_that_a_sidecar_survives_is_reported_and_its_stop_changes_nothing() {
 }
 
 reports_a_kill_in() { assert_contains "$(kubectl get events --field-selector reason=ProcessKilled)" "container $1"; }
+
+test_usage_takes_in_an_init_container() {
+  submit job true "$(helper unpack 'dd if=/dev/zero bs=24M count=1 | sleep 2')"
+  await_phase job Completed
+  assert_between "$(job_field job .status.usage.peakMemory | numfmt --from auto)" $((24 << 20)) $((32 << 20)) "the peak"
+  job_is job '.status.usage.runSeconds >= 2'
+}

@@ -38,6 +38,13 @@ TEST(Advice, GivesNoFigureThatWasNotMeasured) {
   EXPECT_FALSE(advice.next_memory || advice.next_cpus || advice.used_cpus || advice.unused_memory);
 }
 
+TEST(Advice, LeavesTasksWhoseCpuTimeIsUnknownOutOfTheAverage) {
+  Advice advice = advise({.spec = {.cpus = kCore},
+                          .status = {.usage = {.cpu_time = 10s, .run_time = 100s, .unmetered_time = 90s}}});
+  EXPECT_EQ(advice.used_cpus, kCore);
+  EXPECT_EQ(advice.idle_cpu_time, 0s);
+}
+
 TEST(MemoryBar, ShowsEachPartAndNeverOverflows) {
   ReportStatus status{
       .memory = {.total = kGiB * 10, .available = kGiB * 5, .promised = kGiB, .reserve = kGiB},

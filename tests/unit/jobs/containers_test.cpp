@@ -134,5 +134,23 @@ TEST(Helpers, AKillInAnyContainerThatTheTaskSurvivesIsReported) {
   }
 }
 
+TEST(Helpers, UsageIsTheHighestPeakAndTheSumOfTheCpuTimesOrNone) {
+  ContainerStatus sidecar =
+      ended(kCompanion, 143, {.peak_memory = kMiB * 20, .cpu_time = 1s, .run_time = 40s});
+  sidecar.previous = {encode_verdict({.cpu_time = 2s})};
+  std::vector containers{ended(kInit, 0, {.peak_memory = kMiB * 50, .cpu_time = 30s, .run_time = 30s}),
+                         sidecar,
+                         ended(kTask, 0, {.peak_memory = kMiB * 10, .cpu_time = 4s, .run_time = 8s})};
+  const AttemptUsage usage = outcome_with(containers).usage;
+  EXPECT_EQ(usage.peak_memory, kMiB * 50);
+  EXPECT_EQ(usage.cpu_time, 37s);
+  EXPECT_EQ(usage.run_time, 38s);
+
+  containers[1].previous = {encode_verdict({.reason = Reason::kRejected})};
+  EXPECT_EQ(outcome_with(containers).usage.cpu_time, 35s);
+  containers[1].previous = {encode_verdict({})};
+  EXPECT_FALSE(outcome_with(containers).usage.cpu_time);
+}
+
 }  // namespace
 }  // namespace slotwarden::jobs

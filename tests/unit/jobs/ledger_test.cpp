@@ -109,6 +109,14 @@ TEST(Ledger, TenTasksThatCannotStartHoldTheRestUntried) {
   EXPECT_EQ(to_string(ledger.status().holds.at(0).tasks), "0-999999");
 }
 
+TEST(Ledger, UsageSaysHowMuchOfTheRunTimeHasNoCpuTime) {
+  Ledger ledger(spec_of(2), {}, 1000);
+  run_next(ledger, {.reason = Reason::kSucceeded, .usage = {.cpu_time = 9s, .run_time = 10s}});
+  run_next(ledger, {.reason = Reason::kSucceeded, .usage = {.run_time = 90s}});
+  EXPECT_EQ(ledger.status().usage,
+            (JobUsage{.tasks = 2, .cpu_time = 9s, .run_time = 100s, .unmetered_time = 90s}));
+}
+
 TEST(Ledger, AdoptsOnlyTheCurrentAttemptOfAnIdleTask) {
   Ledger ledger(spec_of(3), {.succeeded_tasks = IndexSet::parse("0"), .retries = {{IndexSet::parse("1"), 2}}},
                 1000);

@@ -45,7 +45,7 @@ TEST(Judge, TheHooksWordOnMemoryOutweighsTheExitCodeAndTheRuntime) {
 TEST(Judge, WithoutAVerdictAKillForMemoryIsHeldAndNoFigureIsInvented) {
   const Outcome outcome = judged(exited(0, std::nullopt, "OOMKilled"));
   EXPECT_EQ(outcome.reason, Reason::kMemoryLimitExceeded);
-  EXPECT_FALSE(outcome.peak_memory);
+  EXPECT_FALSE(outcome.usage.peak_memory);
 }
 
 TEST(Judge, ASidecarThatOutgrewTheSlotHoldsTheTaskEvenAfterItsRestart) {
