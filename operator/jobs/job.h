@@ -22,7 +22,7 @@ struct Brake {
 struct Job {
   Job(SlotJob object, int32_t most_stopped)
       : meta(std::move(object.meta)),
-        ledger(std::move(object.spec), object.status, most_stopped),
+        ledger(std::move(object.spec), object.status, most_stopped, meta),
         stored(std::move(object.status)),
         release(stored.observed_release),
         after_completed(stored.after_completed) {}

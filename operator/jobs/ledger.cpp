@@ -33,9 +33,10 @@ void add_usage(JobUsage& usage, const AttemptUsage& attempt) {
 
 }  // namespace
 
-Ledger::Ledger(JobSpec spec, const JobStatus& stored, int32_t most_stopped)
+Ledger::Ledger(JobSpec spec, const JobStatus& stored, int32_t most_stopped, const ObjectMeta& job)
     : spec_(std::move(spec)),
       digest_(digest_of(spec_)),
+      release_command_(release_command(job)),
       most_stopped_(most_stopped),
       succeeded_(stored.succeeded_tasks),
       holds_(stored.holds),
@@ -239,7 +240,7 @@ Ledger::Fate Ledger::record_hold(TaskIndex index, const Outcome& outcome, const 
     release(cause);
     return Fate::kRetried;
   }
-  cause.message = what + " " + remedy_for(outcome, spec_);
+  cause.message = what + " " + remedy_for(outcome, spec_, release_command_);
   Hold& hold = hold_for(cause);
   hold.tasks.insert(index);
   if (hold.reason == Reason::kCannotStart && hold.tasks.size() >= kHopelessStarts && !has_started_ &&
@@ -251,10 +252,11 @@ Ledger::Fate Ledger::record_hold(TaskIndex index, const Outcome& outcome, const 
 
 void Ledger::hold_idle(const std::string& message) {
   if (idle_.empty()) return;
-  Hold& hold = hold_for({.reason = Reason::kCannotStart,
-                         .code = kCodeCannotCreateProcess,
-                         .message = message + " " + remedy_for({.reason = Reason::kCannotStart}, spec_),
-                         .limit = digest_});
+  Hold& hold = hold_for(
+      {.reason = Reason::kCannotStart,
+       .code = kCodeCannotCreateProcess,
+       .message = message + " " + remedy_for({.reason = Reason::kCannotStart}, spec_, release_command_),
+       .limit = digest_});
   for (const auto& [key, tasks] : std::exchange(idle_, {})) hold.tasks.insert(tasks);
 }
 
@@ -327,7 +329,7 @@ JobStatus Ledger::status() const {
   if (spec_.hold && status.idle > 0 && !is_finished()) {
     Hold& hold =
         status.holds.emplace_back(Hold{unsaved_, Reason::kHeldByUser, kCodeUserRequest, 0,
-                                       "spec.hold is set. Clear it, or run `kubectl slot release`."});
+                                       "spec.hold is set. Clear it, or run " + release_command_ + "."});
     hold.tasks.insert(saving_);
     for (const auto& [key, tasks] : idle_) hold.tasks.insert(tasks);
     status.held += std::exchange(status.idle, 0);

@@ -25,8 +25,8 @@ class Ledger {
   };
   enum class Fate { kSucceeded, kFailed, kHeld, kRetried, kRequeued };
 
-  // It starts no tasks while `most_stopped` are held or failed.
-  Ledger(JobSpec spec, const JobStatus& stored, int32_t most_stopped);
+  // It starts no tasks while `most_stopped` are held or failed. The messages of holds name `job`.
+  Ledger(JobSpec spec, const JobStatus& stored, int32_t most_stopped, const ObjectMeta& job = {});
 
   const JobSpec& spec() const { return spec_; }
   // Changes whenever the pods that the job makes would.
@@ -87,6 +87,7 @@ class Ledger {
 
   JobSpec spec_;
   std::string digest_;
+  std::string release_command_;
   int32_t most_stopped_;
   std::map<Bytes, IndexSet> idle_;  // By Tried::memory, and never empty.
   IndexSet unsaved_;                // Idle, but not yet stored as such.

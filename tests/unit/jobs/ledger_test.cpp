@@ -117,6 +117,18 @@ TEST(Ledger, UsageSaysHowMuchOfTheRunTimeHasNoCpuTime) {
             (JobUsage{.tasks = 2, .cpu_time = 9s, .run_time = 100s, .unmetered_time = 90s}));
 }
 
+TEST(Ledger, AHoldGivesACommandThatCanBePasted) {
+  JobSpec spec = spec_of(3);
+  Ledger ledger(spec, {}, 1000, {.ns = "cms", .name = "sweep"});
+  run_next(ledger, {.reason = Reason::kCannotStart});
+  run_next(ledger, {.reason = Reason::kProcessLimitExceeded});
+  spec.hold = true;
+  ledger.respec(spec);
+  const auto has_command =
+      testing::Field(&Hold::message, testing::HasSubstr("`kubectl slot release sweep -n cms`"));
+  EXPECT_THAT(ledger.status().holds, testing::ElementsAre(has_command, has_command, has_command));
+}
+
 TEST(Ledger, AdoptsOnlyTheCurrentAttemptOfAnIdleTask) {
   Ledger ledger(spec_of(3), {.succeeded_tasks = IndexSet::parse("0"), .retries = {{IndexSet::parse("1"), 2}}},
                 1000);
