@@ -37,6 +37,29 @@ test_a_group_takes_back_what_was_borrowed_and_the_borrower_is_not_blamed() {
   consistently 2 prints 6 count_events start
 }
 
+test_preemption_spares_a_task_that_has_ended_and_waits_for_its_companions() {
+  local pod
+  start_nodes --cpus 2
+  group owner '{quota: {cpus: 2}}'
+  group guest '{quota: {cpus: 0}, acceptSurplus: true}'
+  start_operator --min-run-time 1s
+  play borrower '{}' '{count: 2, group: "guest"}'
+  eventually prints 2 count_running_pods
+  pod=pod/$(job_pods borrower 0 | jq -r '.[0].metadata.name')
+  kubectl patch "$pod" --subresource status --type merge -p "$(jq -n '{status: {containerStatuses:
+    [{name: "task", state: {terminated: {exitCode: 0, finishedAt: (now | todate)}}}]}}')"
+
+  # It needs both cores, so both tasks are chosen at once.
+  play claimant '{}' '{cpus: 2, group: "owner"}'
+  await_job borrower '.status.requeued > 0'
+  object_is "$pod" '.metadata.annotations["slotwarden.dev/stop"] == null'
+  kubectl patch "$pod" --subresource status --type merge -p '{"status": {"phase": "Succeeded"}}'
+  await_job borrower '.status | .succeededTasks == "0" and .requeued == 1'
+  await_job claimant '.status.running == 1'
+}
+
+count_running_pods() { kubectl get pods --field-selector status.phase=Running -o name | wc -l; }
+
 test_past_use_survives_a_restart() {
   start_nodes --cpus 1
   start_operator
