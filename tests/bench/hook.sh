@@ -29,6 +29,9 @@ default_spec() {
 }
 
 default_spec
+# A copy, as on a node. The file that the linker wrote is cached in smaller pieces, and slower to map.
+install -D "$BUILD/bin/slotwarden-hook" "$TMP/installed/bin/slotwarden-hook"
+BUILD=$TMP/installed
 bare='.linux.resources += {memory: {limit: 33554432}, cpu: {shares: 1024}}'
 task="(.mounts | map(select(.type == \"bind\"))) as \$own | . * $(<"$TMP/default.json") | .mounts += \$own | $bare"
 
