@@ -83,8 +83,8 @@ void become_keeper(const slot::Store& store, slot::Watcher& watcher) {
 
   // The keeper's last reading is a race with the runtime's removal of the cgroup.
   ::setpriority(PRIO_PROCESS, 0, -20);
-  // If this throws, poststop finds no last reading, and turns to its other sources.
   continue_as_orphan([&] {
+    // If this throws, poststop finds no last reading, and turns to its other sources.
     detach(null);
     keep(store, watcher, first_process);
     kept = Fd();  // Poststop need not wait while the mounts are taken down.

@@ -31,7 +31,7 @@ void continue_as_orphan(std::function<void()> work) {
   if (stack == MAP_FAILED) throw system_error("make", "a stack for the keeper");
   // Or this process's end would clear the thread id by which the C library's locks know their owner.
   ::syscall(SYS_set_tid_address, nullptr);
-  if (::clone(run_orphan, static_cast<char*>(stack) + kStack, CLONE_VM | SIGCHLD, &work) < 0)
+  if (::clone(run_orphan, static_cast<char*>(stack) + kStack, CLONE_VM | CLONE_FILES | SIGCHLD, &work) < 0)
     throw system_error("start", "the keeper");
   ::_exit(0);  // Nothing may come between: the memory is now the child's.
 }

@@ -13,7 +13,7 @@ namespace {
 void await_keeper(const slot::Store& store, const std::string& id) {
   using namespace std::chrono_literals;
   for (auto waited = 0us; waited < 3s && store.is_kept(id);) {
-    const auto pause = std::max(250us, waited / 2);
+    const auto pause = std::clamp(waited / 2, 250us, 10'000us);
     std::this_thread::sleep_for(pause);
     waited += pause;
   }

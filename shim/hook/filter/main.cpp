@@ -47,7 +47,7 @@ std::string compile_filter() {
     check_seccomp(::seccomp_rule_add(filter.get(), SCMP_ACT_ALLOW, call, 0));
 
   // For the keeper, a process that takes over the hook's memory: no thread and no new namespace.
-  constexpr scmp_datum_t kOtherFlags = ~scmp_datum_t{CSIGNAL | CLONE_VM};
+  constexpr scmp_datum_t kOtherFlags = ~scmp_datum_t{CSIGNAL | CLONE_VM | CLONE_FILES};
   const scmp_arg_cmp heir{.arg = 0, .op = SCMP_CMP_MASKED_EQ, .datum_a = kOtherFlags, .datum_b = 0};
   check_seccomp(::seccomp_rule_add_array(filter.get(), SCMP_ACT_ALLOW, SCMP_SYS(clone), 1, &heir));
 
