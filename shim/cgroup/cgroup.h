@@ -159,7 +159,7 @@ bool has_unaccounted_swap(const Hierarchy& hierarchy);
 
 // Null if there is no such cgroup.
 std::unique_ptr<Cgroup> open(const Hierarchy& hierarchy, const Location& location);
-// The same at less cost, for questions about memory alone.
+// For questions about memory alone, which on v1 spares opening the other controllers.
 std::unique_ptr<const Cgroup> open_memory(const Hierarchy& hierarchy, const std::string& path);
 
 // The writes that make a cgroup hold `limits`, in a safe order. Pure.

@@ -23,7 +23,7 @@ class Directory {
   bool exists() const { return has("cgroup.procs"); }
   bool has(const std::string& file) const;
 
-  // `name` may be "." or "..".
+  // `name` may be ".", or lead upwards.
   Directory at(const std::string& name) const;
   std::vector<Directory> children() const;
 

@@ -37,12 +37,12 @@ int64_t take_count(const Fd& event) {
 }
 
 // The eventfd also fires for each OOM of an ancestor, which the parent's hears too, and once on removal.
-// What is left after subtracting those is the cgroup's own.
+// What is left after subtracting those is the cgroup's own. A scope around it counts as its own.
 class V1Alarm final : public LimitAlarm {
  public:
   explicit V1Alarm(const Directory& memory)
       : memory_(memory.at(".")),
-        above_(subscribe_to_ooms(memory.at(".."))),
+        above_(subscribe_to_ooms(memory.at(scope_of(memory.path()) == memory.path() ? ".." : "../.."))),
         here_(subscribe_to_ooms(memory)) {}
 
   int descriptor() const override { return here_.get(); }

@@ -101,7 +101,8 @@ class Start {
     record_.claim = claim.key;
     record_.ends_claim = !shared || config_.task_container == config_.container;
     // For a pod the node is what the agent reports, so that the two cannot disagree for long.
-    const std::string enclosing = config_.runtime.in_pod ? "/" : cgroup::parent_of(record_.cgroup.memory);
+    const std::string enclosing =
+        config_.runtime.in_pod ? "/" : cgroup::parent_of(cgroup::scope_of(record_.cgroup.memory));
     auto shortage =
         slot::admit(store_, {.hierarchy = hierarchy_, .enclosing = enclosing}, policy_.memory_reserve, claim);
     if (!shortage || config_.request.memory) return shortage;

@@ -76,9 +76,12 @@ bool Watcher::subscribe(const cgroup::Hierarchy& hierarchy) {
   if (pod_) pod_alarm_ = pod_->limit_alarm();
   fork_alarm_ = cgroup_->fork_alarm();
   listen(EPOLL_CTL_ADD);
-  // A latecomer cannot tell whose doing the earlier kills were, but it can finish them off.
+  // A latecomer knows of earlier kills only what others have noted, but it can finish them off.
   kills_counted_ = cgroup_->oom_kills().value_or(0);
-  if (kills_counted_ > 0) look_again_in(kFirstLook);
+  if (kills_counted_ > 0) {
+    limit_kills_counted_ = std::min(kills_counted_, store_.evidence(record_.id).limit_kills);
+    look_again_in(kFirstLook);
+  }
   return true;
 }
 
@@ -124,9 +127,12 @@ void Watcher::sample() {
   }
 }
 
-// What a pod's other containers hold comes out of the same slot.
+// What a pod's other containers hold comes out of the same slot. One with a lower limit of its own is
+// measured against that.
 const cgroup::Cgroup& Watcher::whole_slot() const {
-  return pod_ && record_.shared_memory_limit ? *pod_ : *cgroup_;
+  return pod_ && record_.shared_memory_limit && record_.limits.memory == record_.shared_memory_limit
+             ? *pod_
+             : *cgroup_;
 }
 
 void Watcher::read_use() {

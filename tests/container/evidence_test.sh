@@ -11,7 +11,7 @@ test_use_and_times_are_measured() {
   assert_eq "$(mebibytes sharedMemory)" 6 "MiB in /dev/shm"
 }
 
-test_the_use_of_a_pods_slot_takes_in_its_other_containers() {
+test_the_use_of_a_pods_slot_takes_in_its_other_containers_and_that_of_a_lower_limit_does_not() {
   SHAPE=pod POD=one
   policy '{}'
   start sidecar "$(hold_memory 16)" 'slot("container"; "task")'
@@ -21,6 +21,9 @@ test_the_use_of_a_pods_slot_takes_in_its_other_containers() {
   go
   finish task
   assert_between "$(mebibytes peakMemory)" 16 19 "the peak in MiB"
+  run small "$DIES_AT_ONCE" '.linux.resources.memory.limit = 12582912'
+  verdict_is MemoryLimitExceeded '.memoryLimit == "12Mi"'
+  [[ $VERDICT != *peakMemory* ]] || assert_between "$(mebibytes peakMemory)" 6 12 "the small container's peak in MiB"
 }
 
 test_without_a_last_reading_no_earlier_cpu_time_is_given_as_the_whole() {

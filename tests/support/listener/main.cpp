@@ -1,5 +1,5 @@
 // listener STATE_DIR ID: watches a live container as its keeper would, but takes no samples, so it learns
-// only what the kernel announces. It says "listening", and ends at the first kill or refused fork.
+// only what the kernel announces. It says "listening" once it does.
 #include <poll.h>
 
 #include "common/base/error.h"
@@ -15,10 +15,9 @@ int main(int argc, char** argv) {
     const auto watcher = record ? slot::Watcher::open(store, cgroup::find_hierarchy(), *record) : nullptr;
     if (!watcher) throw Error("{} is not a live container", argv[2]);
     write_all(STDOUT_FILENO, "the output", "listening\n");
-    for (pollfd source{watcher->descriptor(), POLLIN, 0}; ::poll(&source, 1, -1) > 0;) {
-      if (watcher->on_ready()) return 0;
-    }
-    throw system_error("wait for", argv[2]);
+    pollfd source{watcher->descriptor(), POLLIN, 0};
+    while (watcher->cgroup().exists() && ::poll(&source, 1, -1) > 0) watcher->on_ready();
+    return 0;
   } catch (const std::exception& error) {
     fmt::print(stderr, "{}\n", error.what());
     return 1;

@@ -27,17 +27,30 @@ test_a_kill_is_judged_rightly_after_the_keeper_has_died() {
   eventually judged_without_a_keeper "$DIES_AT_ONCE" MemoryLimitExceeded
 }
 
-# announced SCRIPT EVIDENCE: with only a watcher that never looks by itself, the task's evidence comes to meet the condition.
-announced() {
-  start task "$AWAIT_GO; ($1); exec sleep 900" 'slot("oom-policy"; "KillProcess")'
+# Replaces the task's keeper by a watcher that never looks by itself.
+listen_instead() {
   kill -KILL "$(keeper task)"
   background listener "$BUILD/tests/listener" "$STATE_DIR" "$GROUP-task"
   eventually grep -q listening "$TMP/listener.log"
+}
+
+# announced SCRIPT JQ: the task's evidence comes to meet the condition.
+announced() {
+  start task "$AWAIT_GO; ($1); exec sleep 900" 'slot("oom-policy"; "KillProcess")'
+  listen_instead
   go
   eventually jq -e "$2" "$STATE_DIR/evidence/$GROUP-task"
 }
 
 test_the_kernel_announces_a_kill() { announced "$DIES_AT_ONCE" '.limitKills > 0'; }
+
+test_a_watcher_that_comes_late_adds_to_the_kills_already_noted() {
+  start task "$(touch_memory 100); $AWAIT_GO; $(touch_memory 100); sleep 900" 'slot("oom-policy"; "KillProcess")'
+  eventually grep -q '"limitKills":1' "$STATE_DIR/evidence/$GROUP-task"
+  listen_instead
+  go
+  eventually grep -q '"limitKills":2,"oomKills":2' "$STATE_DIR/evidence/$GROUP-task"
+}
 
 test_the_kernel_announces_a_refused_fork() {
   policy '{"maxProcesses": 24}'
@@ -61,11 +74,21 @@ test_a_fork_that_an_ancestors_limit_refuses_is_not_held_against_the_task() {
   verdict_is Exited
 }
 
+hide_kernel_log() { RUNTIME=(unshare --mount sh -c 'mount --bind /dev/null /dev/kmsg && exec runc "$@"' -); }
+
+# The layout is that of crun under systemd.
+test_the_limit_of_a_scope_around_the_container_is_its_own() {
+  hide_kernel_log
+  limit_cgroup "$GROUP/task.scope" $((31 << 20))
+  run task "$GRANDCHILD_THEN_SLEEP" '.linux.cgroupsPath += ".scope/container"'
+  assert_memory_verdict
+}
+
 # late_keeper NAME SCRIPT [CMD...]: CMD runs first, beside the container. Then the keeper sleeps through the container's end
 # and the removal of its cgroup. It has no kernel log and there is no poststop, so the verdict rests on the counters that
 # outlive the cgroup.
 late_keeper() {
-  RUNTIME=(unshare --mount sh -c 'mount --bind /dev/null /dev/kmsg && exec runc "$@"' -)
+  hide_kernel_log
   local pid
   policy '{}'
   SHAPE=pod start "$1" "$AWAIT_GO; $2" 'del(.hooks.poststop)'
