@@ -43,7 +43,7 @@ std::optional<Waiting> reason_to_set_aside(const SlotJob& job,
   if (job.spec.hold) {
     return Waiting{.reason = "HeldByUser",
                    .message = "spec.hold is set",
-                   .remedy = "kubectl slot release " + job.meta.name};
+                   .remedy = "kubectl slot release " + job.meta.name + " -n " + job.meta.ns};
   }
   if (!job.spec.pod.problem.empty()) {
     return Waiting{
