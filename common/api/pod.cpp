@@ -69,6 +69,7 @@ ContainerStatus read_container(const nlohmann::json& json, ContainerStatus::Role
   if (status.started == Time()) status.started.reset();  // The runtime's word for "never".
   with_field(field(json, "lastState"), "terminated", [&](const nlohmann::json& details) {
     ContainerStatus::End& end = status.previous.emplace(ContainerStatus::End{});
+    read(details, "reason", end.reason);
     read(details, "message", end.message);
     read(details, "exitCode", end.exit_code);
     read(details, "finishedAt", end.finished);

@@ -20,6 +20,7 @@ struct ContainerStatus {
     std::string message;
     int exit_code = 0;
     std::optional<Time> finished;
+    std::string reason;
   };
 
   std::string name;

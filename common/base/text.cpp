@@ -36,6 +36,13 @@ std::string shortened(std::string_view text, size_t limit) {
   return std::string(text.substr(0, end)) + "...";
 }
 
+std::string quoted_sentence(std::string_view text) {
+  std::string sentence = shortened(printable(text.substr(0, 2000)), 600);
+  sentence.erase(sentence.find_last_not_of(' ') + 1);
+  if (!sentence.ends_with('.')) sentence += '.';
+  return sentence;
+}
+
 std::string counted(int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }

@@ -14,6 +14,9 @@ std::string printable(std::string_view text);
 // At most `limit` bytes of `text`, cut between characters and ending in "..." if cut. `limit` is at least 3.
 std::string shortened(std::string_view text, size_t limit);
 
+// `text` as a sentence that is safe to print and of bounded length. For what other programs have said.
+std::string quoted_sentence(std::string_view text);
+
 // "1 node", "2 nodes".
 std::string counted(int64_t count, std::string_view noun);
 

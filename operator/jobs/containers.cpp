@@ -6,6 +6,8 @@
 #include <csignal>
 #include <vector>
 
+#include "common/base/text.h"
+
 namespace slotwarden::jobs {
 namespace {
 
@@ -18,12 +20,23 @@ struct Run {
   std::optional<Verdict> verdict;  // A helper's message starts with its name.
 };
 
+// The hook cannot tell that the runtime failed to start the command.
+std::optional<Verdict> read_verdict(std::string_view reason, std::string_view message) {
+  auto verdict = find_verdict(message);
+  const bool is_plain = !verdict || (verdict->reason == Reason::kExited && !verdict->oom_killed);
+  if (!is_plain || (reason != "StartError" && reason != "ContainerCannotRun")) return verdict;
+  std::string_view cause = message.substr(0, message.find(R"(: {"slotwarden")"));
+  if (const size_t exec = cause.find("exec: "); exec != std::string_view::npos) cause.remove_prefix(exec);
+  return Verdict{.reason = Reason::kCannotStart,
+                 .message = "Its command could not be started: " + quoted_sentence(cause)};
+}
+
 std::vector<Run> ended_runs(const TaskPod& task) {
   using enum ContainerStatus::State;
   std::vector<Run> runs;
   for (const ContainerStatus& each : task.containers) {
     const auto add = [&](const auto& end, bool was_restarted) {
-      auto verdict = find_verdict(end.message);
+      auto verdict = read_verdict(end.reason, end.message);
       if (verdict && each.role != ContainerStatus::Role::kTask)
         verdict->message = fmt::format("In container {}: {}", each.name, verdict->message);
       runs.push_back({&each, end.exit_code, end.finished, was_restarted, std::move(verdict)});
@@ -58,6 +71,10 @@ std::optional<Duration> length_of(const Run& run) {
 bool task_has_ended(const TaskPod& task) {
   const ContainerStatus* main = task.task();
   return main != nullptr && main->state == ContainerStatus::State::kTerminated;
+}
+
+std::optional<Verdict> verdict_of(const ContainerStatus& container) {
+  return read_verdict(container.reason, container.message);
 }
 
 const ContainerStatus* deciding_container(const TaskPod& task) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/base/text.h"
 #include "common/runtime/log.h"
 #include "operator/jobs/conditions.h"
 #include "operator/negotiator/dependencies.h"

@@ -1,6 +1,7 @@
 #include "operator/jobs/launcher.h"
 
 #include "common/base/error.h"
+#include "common/base/text.h"
 #include "common/runtime/log.h"
 
 namespace slotwarden::jobs {

@@ -116,12 +116,6 @@ void judge_container(const ContainerStatus& container, const std::optional<Verdi
   if (seen != Reason::kSucceeded && seen != Reason::kFailed) {
     decide(outcome, seen, verdict->message, hold_code_of(seen));
     blame_policy(*verdict, policy, outcome);
-  } else if (container.reason == "StartError" || container.reason == "ContainerCannotRun") {
-    std::string_view cause = container.message;
-    cause = cause.substr(0, cause.find(R"(: {"slotwarden")"));
-    if (const size_t exec = cause.find("exec: "); exec != std::string_view::npos) cause.remove_prefix(exec);
-    decide(outcome, Reason::kCannotStart, "Its command could not be started: " + quoted_sentence(cause),
-           kCodeCannotCreateProcess);
   } else if (container.reason == "ContainerStatusUnknown" || container.reason == "Unknown") {
     decide(outcome, Reason::kNodeLost, "Its container vanished, as when a node restarts.");
   } else if (!verdict && container.reason == "OOMKilled" && (failed || oom_policy == OomPolicy::kKillAll)) {
@@ -171,7 +165,7 @@ Stop stop_for(const Verdict& verdict) {
 Outcome judge(const Pod& pod, OomPolicy oom_policy, const SlotPolicy* policy) {
   const TaskPod& task = *pod.task;
   const ContainerStatus* container = deciding_container(task);
-  const auto verdict = container != nullptr ? find_verdict(container->message) : std::nullopt;
+  const auto verdict = container != nullptr ? verdict_of(*container) : std::nullopt;
 
   Outcome outcome{.node = pod.place(),
                   .exit_code = container != nullptr ? container->exit_code : 0,
@@ -203,13 +197,6 @@ Outcome judge(const Pod& pod, OomPolicy oom_policy, const SlotPolicy* policy) {
 bool is_blameless(Reason reason) {
   return reason == Reason::kNodeOutOfMemory || reason == Reason::kEvicted || reason == Reason::kNodeLost ||
          reason == Reason::kRejected || reason == Reason::kPreempted || reason == Reason::kHeldByUser;
-}
-
-std::string quoted_sentence(std::string_view text) {
-  std::string sentence = shortened(printable(text.substr(0, 2000)), 600);
-  sentence.erase(sentence.find_last_not_of(' ') + 1);
-  if (!sentence.ends_with('.')) sentence += '.';
-  return sentence;
 }
 
 }  // namespace slotwarden::jobs

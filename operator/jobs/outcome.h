@@ -45,7 +45,4 @@ Outcome judge(const Pod& pod, OomPolicy oom_policy, const SlotPolicy* policy);
 // Whether the task runs again with no retry used up.
 bool is_blameless(Reason reason);
 
-// `text` as a sentence that is safe to print and of bounded length. For what other programs have said.
-std::string quoted_sentence(std::string_view text);
-
 }  // namespace slotwarden::jobs

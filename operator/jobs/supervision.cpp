@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "common/base/text.h"
+
 namespace slotwarden::jobs {
 namespace {
 
@@ -59,6 +61,14 @@ std::optional<Trouble> start_trouble(const TaskPod& task) {
                    kUnschedulableGrace};
   }
   for (const ContainerStatus& container : task.containers) {
+    // kubelet may show a sidecar as ended, and not as waiting, while it backs off.
+    if (container.role == ContainerStatus::Role::kCompanion && container.exit_code != 0) {
+      return Trouble{{Reason::kCannotStart,
+                      fmt::format("Container {} exited with code {} before the task could start.",
+                                  container.name, container.exit_code),
+                      kCodeCannotCreateProcess},
+                     kStartTroubleGrace};
+    }
     if (container.state != ContainerStatus::State::kWaiting) continue;
     const std::string& reason = container.reason;
     const bool hopeless = reason == "InvalidImageName" || reason == "ErrImageNeverPull";

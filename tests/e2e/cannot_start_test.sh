@@ -21,6 +21,14 @@ test_a_missing_command_is_held() {
   assert_eq "$(job_pods absent | jq length)" 1
 }
 
+test_a_sidecar_or_further_container_with_a_missing_command_is_named() {
+  local helper='{name: "helper", image: "localhost/busybox:test", command: ["upload"]}'
+  submit sidecar 'sleep 900' ".template.spec.initContainers = [$helper + {restartPolicy: \"Always\"}]"
+  submit further 'sleep 900' ".template.spec.containers += [$helper]"
+  expect_hold sidecar 6 helper upload "not found"
+  expect_hold further 6 helper upload "not found"
+}
+
 test_a_misspelt_template_field_holds_every_task() {
   submit misspelt true '.count = 5000 | .template.spec.containers[0].comand = ["true"]'
   expect_hold misspelt 6 'spec.containers[0].comand'

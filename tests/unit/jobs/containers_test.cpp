@@ -64,6 +64,28 @@ TEST(Helpers, ARefusedSidecarRequeuesTheTaskUnlessItHasStartedSince) {
   EXPECT_EQ(outcome_with({after(refused, kTerminated), ended(kTask, 1)}).reason, Reason::kFailed);
 }
 
+TEST(Helpers, OneWhoseCommandCannotBeStartedHoldsTheTask) {
+  ContainerStatus helper = ended(kCompanion, 128);
+  helper.reason = "StartError";
+  helper.message = R"(runc create failed: exec: "upload": not found: )" + helper.message;
+  for (const ContainerStatus& task : {running_task(), ContainerStatus{.role = kTask}}) {
+    const Outcome outcome = outcome_of_stop(pod_of({helper, task}));
+    EXPECT_EQ(outcome.reason, Reason::kCannotStart);
+    EXPECT_THAT(outcome.message, testing::AllOf(HasSubstr("helper"), HasSubstr(R"("upload": not found)")));
+  }
+}
+
+TEST(Helpers, ASidecarThatKeepsFailingBeforeTheTaskStartsIsNamedAfterAWhile) {
+  const Pod pod = pod_of({ended(kCompanion, 3), {.role = kTask}});
+  const JobSpec spec;
+  EXPECT_FALSE(stop_of(pod));
+  const auto stop =
+      supervise(pod, {.spec = spec, .now = pod.meta.created + 21s, .in_trouble_since = pod.meta.created})
+          .stop;
+  EXPECT_THAT(stop.value_or(Stop{}).message, HasSubstr("helper exited with code 3"));
+  EXPECT_FALSE(supervise(pod_of({ended(kCompanion, 3), running_task()}), {spec, kTaskEnd}).in_trouble);
+}
+
 TEST(Helpers, OneThatTheNodeEndsEndsARunningTaskForTheSameReason) {
   const std::vector<std::tuple<Verdict, Reason, int>> cases{
       {{.reason = Reason::kNodeOutOfMemory}, Reason::kNodeOutOfMemory, 0},
