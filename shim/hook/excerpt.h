@@ -7,8 +7,8 @@
 namespace slotwarden::hook {
 
 // The JSON document `text` with only the parts at `paths`, such as "mounts/source/", where each key ends in a
-// slash and lists do not count. The rest is checked and takes no memory. Throws if the text is not JSON or is
-// nested more than 32 deep. The time is linear in the text.
+// slash and lists do not count. The rest is checked and takes no memory. Throws if the text is not JSON, or
+// if the excerpt is nested more than 32 deep.
 nlohmann::json excerpt(std::string_view text, std::initializer_list<std::string_view> paths);
 
 }  // namespace slotwarden::hook

@@ -21,12 +21,16 @@ TEST(Excerpt, OfTwoEqualKeysTheLastCounts) {
   EXPECT_EQ(excerpt(R"({"a":{"b":1},"a":{"c":2}})", {"a/"}).dump(), R"({"a":{"c":2}})");
 }
 
-TEST(Excerpt, WhatIsDroppedMustStillBeShallowJson) {
+TEST(Excerpt, OnlyWhatIsKeptMustBeShallow) {
   const auto nested = [](size_t lists) {
     return R"({"x":)" + std::string(lists, '[') + std::string(lists, ']') + '}';
   };
-  EXPECT_EQ(excerpt(nested(31), {"a/"}).dump(), "{}");
-  EXPECT_THAT([&] { excerpt(nested(32), {"a/"}); }, fails_with("nested more than 32 deep"));
+  EXPECT_EQ(excerpt(nested(32), {"x/"}).dump(), nested(32));
+  EXPECT_THAT([&] { excerpt(nested(33), {"x/"}); }, fails_with("nested more than 32 deep"));
+  EXPECT_EQ(excerpt(nested(100'000), {"a/"}).dump(), "{}");
+}
+
+TEST(Excerpt, WhatIsDroppedMustStillBeJson) {
   EXPECT_THAT([] { excerpt(R"({"x":[1,]})", {"a/"}); }, fails_with("line 1, column 9"));
   EXPECT_THAT([] { excerpt("{} {}", {"a/"}); }, fails_with("expected end of input"));
 }
