@@ -62,9 +62,16 @@ exec_in_sandbox() {
 
 in_sandbox() (exec_in_sandbox "$@")
 
-remove_sandbox() {
+# with_state_locked CMD...: in this shell. Until the first process is in all of its cgroups, a removal would miss it.
+with_state_locked() { { flock 9 && "$@"; } 9<"$STATE"; }
+
+erase_sandbox() {
   wait_until 60 "the sandbox's processes to end" remove_cgroups
   rm -rf --one-file-system "$STATE"
+}
+
+remove_sandbox() {
+  if [[ -d $STATE ]]; then with_state_locked erase_sandbox; else erase_sandbox; fi
   rmdir "$STATES" 2>/dev/null || true
 }
 

@@ -61,12 +61,21 @@ interrupt_up() {
 }
 
 test_down_leaves_no_trace_of_a_run_that_was_killed() {
-  local moment
-  for moment in cgroups logs/kubelet.log; do
-    interrupt_up KILL $moment
-    hack/cluster down
-    assert_no_trace
-  done
+  interrupt_up KILL logs/kubelet.log
+  hack/cluster down
+  assert_no_trace
+}
+
+# The sandbox's first process outlives `up`, and is in none of the cgroups until it has made them all.
+test_down_leaves_no_trace_of_a_run_that_was_killed_while_it_made_its_cgroups() {
+  mkdir "$TMP/slow"
+  printf '%s\n' '#!/bin/sh' 'case $1 in /sys/fs/cgroup/*/node/host) /bin/mkdir "$1"; exec sleep 0.5 ;; esac' \
+    'exec /bin/mkdir "$@"' >"$TMP/slow/mkdir"
+  chmod +x "$TMP/slow/mkdir"
+  PATH=$TMP/slow:$PATH interrupt_up KILL cgroups
+  hack/cluster down
+  eventually not grep -qsa "STATE=$SLOTWARDEN_STATE/cluster" /proc/[0-9]*/environ
+  assert_no_trace
 }
 
 test_down_finds_a_cluster_whose_files_were_deleted() {
