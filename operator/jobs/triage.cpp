@@ -76,7 +76,9 @@ void Triage::succeeded(const Job& job, const std::string& node) {
   ++work.by_node[node].good;
 
   if (open_cases_.contains(node)) close_case(node, false);
-  const bool was_trusted = std::exchange(nodes_[node], {.trusted = true}).trusted;
+  // A task may succeed on a node that has since been closed, which stays closed and counts for its accuser.
+  NodeState& state = nodes_[node];
+  const bool was_trusted = std::exchange(state, {.trusted = true, .accuser = state.accuser}).trusted;
   if (!was_trusted) listener_.decided(node);
   welcomed(job);
   for (const std::string& other : std::set(open_cases_)) {

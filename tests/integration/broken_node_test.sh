@@ -53,6 +53,32 @@ test_a_job_that_begins_to_fail_everywhere_closes_one_node_and_avoids_the_rest() 
   assert_json "$(kubectl get nodereports -o json)" '[.items[].status.backoff // empty] | length <= 1'
 }
 
+# comes_to_be_rejected NAME: a job that runs at first, until every open node has turned it away.
+comes_to_be_rejected() {
+  play "$1" '{run: "10ms"}' '{count: 100000, maxRunning: 3}'
+  await_job "$1" '.status.succeeded > 0'
+  kubectl patch slotjob "$1" --type merge -p '{"spec": {"template": {"metadata": {"annotations": {"standin/rejected": "yes"}}}}}'
+  await_job "$1" '.status.waiting.reason == "Rejected" and .status.running == 0'
+  kubectl delete slotjob "$1"
+}
+
+test_a_late_success_on_a_closed_node_does_not_let_the_namespace_close_another() {
+  local pod
+  start_nodes --nodes 3 --cpus 4
+  start_operator
+  play long '{}' '{count: 3, cpus: 3}'
+  eventually prints 3 count_events start long
+  comes_to_be_rejected first
+  assert_eq "$(metric slotwarden_node_backoffs_total)" 1
+  for pod in $(job_pods long | jq -r '.[].metadata.name'); do
+    kubectl patch pod "$pod" --subresource status --type json -p '[{"op": "replace", "path": "/status/phase", "value": "Succeeded"},
+      {"op": "replace", "path": "/status/containerStatuses/0/state", "value": {"terminated": {"exitCode": 0}}}]'
+  done
+  await_phase long Completed
+  comes_to_be_rejected second
+  assert_eq "$(metric slotwarden_node_backoffs_total)" 1
+}
+
 test_a_job_that_every_node_rejects_closes_none_of_them() {
   start_nodes --nodes 3 --cpus 4
   start_operator
