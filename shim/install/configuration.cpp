@@ -1,6 +1,7 @@
 #include "shim/install/configuration.h"
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
@@ -14,6 +15,7 @@ namespace {
 using nlohmann::json;
 
 constexpr int kNewestVersion = 4;
+constexpr std::array kNamingVersions{3, 2, 1};  // Each has its own name for the runtime plugin.
 constexpr std::string_view kCreated = "# Slotwarden created this file, and removes it if nothing is added.\n";
 
 struct ConfigFile {
@@ -47,6 +49,13 @@ json runtime_settings(const json& dump) {
 
 const json& handlers_in(const json& runtime) {
   return member(runtime, {"containerd", "runtimes"});
+}
+
+// Under the name of any version, since which of them containerd heeds depends on its release.
+bool defines_handler(const json& settings) {
+  return std::ranges::any_of(kNamingVersions, [&](int version) {
+    return handlers_in(member(settings, {"plugins", runtime_plugin(version)})).contains(kHandler);
+  });
 }
 
 json apart_from_handler(json runtime) {
@@ -136,6 +145,45 @@ struct Configuration::Loaded {
     return result;
   }
 
+  // The lines that could add `handler` to `file`, likeliest first. containerd 2 takes a file's runtimes from
+  // one section only, so ours may have to join the site's under the name of another version.
+  std::vector<std::string> blocks_for(const ConfigFile& file, const json& handler) const {
+    std::vector<std::string> blocks{handler_tables(version, kHandler, handler)};
+    if (merges) {
+      for (const int other : kNamingVersions) {
+        const bool is_used = member(file.settings, {"plugins", runtime_plugin(other)}).is_object();
+        if (is_used && runtime_plugin(other) != runtime_plugin(version))
+          blocks.push_back(handler_tables(other, kHandler, handler));
+      }
+      return blocks;
+    }
+    const json own = parse_toml(without_block(file.text.value_or("")), file.path);
+    if (!handlers_in(section_of(own)).contains(default_name)) {
+      blocks.front() += "# This containerd forgets its built-in runtime once a file names another.\n";
+      blocks.front() += handler_tables(version, default_name, without_zeros(default_handler()));
+    }
+    return blocks;
+  }
+
+  // The first of `blocks` with which containerd takes `handler` and changes nothing else. If there is none,
+  // throws what was wrong with the likeliest.
+  std::string working_block(const ConfigFile& file, const std::vector<std::string>& blocks,
+                            const json& handler) const {
+    const auto [path, start] = source_of(file);
+    std::string first_error;
+    for (const std::string& block : blocks) {
+      try {
+        const json result = try_out(file, with_block(file.text.value_or(start), block));
+        if (without_zeros(member(handlers_in(result), {kHandler})) == handler) return block;
+        throw Error("containerd would not take the runtime \"{}\" from {}, so it was not added", kHandler,
+                    path);
+      } catch (const Error& error) {
+        if (first_error.empty()) first_error = error.what();
+      }
+    }
+    throw Error("{}", first_error);
+  }
+
   // Adds to `edits` one that takes our lines out of the source of `file`, if it has any.
   void strip(const ConfigFile& file, bool unmarked_too, std::vector<Edit>& edits) const {
     const auto [path, start] = source_of(file);
@@ -216,7 +264,6 @@ std::vector<Edit> Configuration::add_handler(const std::string& base_spec) const
   const std::string loaded_text = file.text.value_or(start);
   const auto before = self.host.read(path);
   const auto old_body = in_file(path, [&] { return block_of(before.value_or("")); });
-  const json own_handlers = handlers_in(self.section_of(parse_toml(without_block(loaded_text), file.path)));
 
   const json& present = member(handlers_in(self.runtime), {kHandler});
   if (present.is_object() && !old_body && !block_of(loaded_text)) {
@@ -227,19 +274,13 @@ std::vector<Edit> Configuration::add_handler(const std::string& base_spec) const
   }
 
   const json handler = handler_from(self.default_handler(), base_spec);
-  std::string body = handler_tables(self.version, kHandler, handler);
-  if (!self.merges && !own_handlers.contains(self.default_name)) {
-    body += "# This containerd forgets its built-in runtime once a file names another.\n";
-    body += handler_tables(self.version, self.default_name, without_zeros(self.default_handler()));
-  }
+  const std::vector<std::string> blocks = self.blocks_for(file, handler);
+  const bool is_current =
+      old_body == blocks.front() || (present.is_object() && std::ranges::count(blocks, old_body) > 0);
 
   std::vector<Edit> edits;
-  if (old_body != body) {
-    const json result = self.try_out(file, with_block(loaded_text, body));
-    if (without_zeros(member(handlers_in(result), {kHandler})) != handler) {
-      throw Error("containerd would not take the runtime \"{}\" from {}, so it was not added", kHandler,
-                  path);
-    }
+  if (!is_current) {
+    const std::string body = self.working_block(file, blocks, handler);
     edits.push_back({path, before, with_block(before.value_or(start), body)});
   }
   // A block in a file that a newer drop-in now hides.
@@ -260,7 +301,7 @@ Configuration::Removal Configuration::remove_handler(bool added_by_us) const {
     self.strip(file, added_by_us, removal.edits);
     std::string rest = without_block(file.text.value_or(""));
     if (added_by_us) rest = without_handler_tables(rest);
-    removal.handler_stays |= handlers_in(self.section_of(parse_toml(rest, file.path))).contains(kHandler);
+    removal.handler_stays |= defines_handler(parse_toml(rest, file.path));
     if (&file == &self.deciding_file() && file.text && rest != file.text) self.try_out(file, rest);
   }
   return removal;

@@ -36,6 +36,37 @@ test_a_file_without_a_version_or_a_last_newline() {
   round_trip
 }
 
+nonzero_settings_of() { settings_of "$1" | grep -Ev '^$|=(|0|false|\[\])$'; }
+
+# Whether a file without a version has its CRI section heeded depends on the section's name and on containerd's release.
+assert_default_runtime_is_kept() {
+  local before
+  start_node
+  before=$(nonzero_settings_of runc)
+  installer install
+  assert_eq "$(nonzero_settings_of runc)" "$before" "the default runtime"
+  round_trip
+}
+
+test_a_file_without_a_version_that_has_the_short_name_of_cri() {
+  site_config | sed -e '/^version/d' -e "s/$CRI/plugins.cri/" >"$CONFIG"
+  assert_default_runtime_is_kept
+}
+
+test_a_file_without_a_version_that_has_the_long_name_of_cri() {
+  sed -i '/^version/d' "$CONFIG"
+  assert_default_runtime_is_kept
+}
+
+test_a_sites_handler_in_a_file_without_a_version_keeps_its_base_spec() {
+  sed -i '/^version/d' "$CONFIG"
+  from_the_manual toml >>"$CONFIG"
+  from_the_manual bash | bash -e
+  start_node
+  assert_contains "$(installer uninstall --configure-containerd=false)" "$DIR was kept"
+  restart_containerd
+}
+
 test_a_file_with_crlf_behind_an_absolute_link_and_a_config_flag() {
   site_config | sed 's/$/\r/' >"$ETC/réel config.toml"
   ln -s '/etc/containerd/réel config.toml' "$ETC/link.toml"
