@@ -30,7 +30,23 @@ std::optional<Bytes> statistic(std::string_view line, std::string_view key) {
   return Bytes{*value};
 }
 
+// COUNTER: usage 32768kB, limit ...
+std::optional<Bytes> usage(std::string_view message) {
+  const auto kibibytes = cgroup::parse_number(between(message, ": usage ", "kB"));
+  if (!kibibytes || *kibibytes > kLargestQuantity / kKiB.value) return std::nullopt;
+  return kKiB * *kibibytes;
+}
+
 }  // namespace
+
+// The charge is exact, but the statistics may be up to 2 s old. They are of no use if they leave much of it
+// out.
+std::optional<cgroup::MemoryUse> KernelLogParser::Report::use() const {
+  if (!anonymous || !shared) return std::nullopt;
+  if (charged && files && kernel && *anonymous + *files + *kernel + sockets < *charged - *charged / 8)
+    return std::nullopt;
+  return cgroup::MemoryUse{*anonymous, *shared};
+}
 
 KernelLogParser::KernelLogParser(const Record& record, Uptime since)
     : memory_path_(record.cgroup.memory),
@@ -50,7 +66,11 @@ void KernelLogParser::feed(std::string_view entry) {
   const std::string_view message = between(entry, ";", "\n");
   if (message.starts_with("oom-kill:")) {
     on_kill(message);
-    anonymous_ = shared_ = std::nullopt;
+    report_ = {};
+  } else if (message.starts_with("memory: usage ")) {
+    report_ = {.charged = usage(message)};
+  } else if (message.starts_with("kmem: usage ")) {
+    report_.kernel = usage(message);
   } else if (message.starts_with(kForkRefused)) {
     if (is_within(message, pids_path_)) evidence_.refused_forks = 1;  // only the first is printed
   } else {
@@ -66,7 +86,7 @@ void KernelLogParser::on_kill(std::string_view message) {
   ++evidence_.oom_kills;
   if (is_within(between(trusted, ",oom_memcg=", ","), slot_path_)) {
     ++evidence_.limit_kills;
-    if (!evidence_.use_at_kill && anonymous_ && shared_) evidence_.use_at_kill = {*anonymous_, *shared_};
+    if (!evidence_.use_at_kill) evidence_.use_at_kill = report_.use();
   }
   const std::string_view victim = message.substr(trusted.size());
   const size_t pid_at = victim.rfind(",pid=");
@@ -80,17 +100,22 @@ void KernelLogParser::on_kill(std::string_view message) {
 // count, which come after the local figures.
 void KernelLogParser::on_statistics(std::string_view message) {
   constexpr std::string_view kLineBreak = "\\x0a";
-  if (message.starts_with("Memory cgroup stats for ")) anonymous_ = shared_ = std::nullopt;
+  if (message.starts_with("Memory cgroup stats for ")) report_.anonymous = report_.shared = std::nullopt;
   for (const std::string_view line :
        cgroup::split(message.substr(0, message.rfind(kLineBreak)), kLineBreak)) {
-    if (const auto value = statistic(line, "anon")) anonymous_ = value;
+    if (const auto value = statistic(line, "anon")) report_.anonymous = value;
     if (const auto value = statistic(line, "total_rss")) {
-      anonymous_ = value;
-      shared_ = std::nullopt;
+      report_.anonymous = value;
+      report_.shared = std::nullopt;
     }
     for (const std::string_view key : {"shmem", "total_shmem"}) {
-      if (const auto value = statistic(line, key)) shared_ = value;
+      if (const auto value = statistic(line, key)) report_.shared = value;
     }
+    for (const std::string_view key : {"file", "total_cache"}) {
+      if (const auto value = statistic(line, key)) report_.files = value;
+    }
+    if (const auto value = statistic(line, "kernel")) report_.kernel = value;
+    if (const auto value = statistic(line, "sock")) report_.sockets = *value;
   }
 }
 

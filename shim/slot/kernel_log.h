@@ -22,6 +22,14 @@ class KernelLogParser {
   const Evidence& evidence() const { return evidence_; }
 
  private:
+  // The figures of the OOM report that is being printed.
+  struct Report {
+    std::optional<Bytes> charged, anonymous, shared, files, kernel;
+    Bytes sockets;
+
+    std::optional<cgroup::MemoryUse> use() const;
+  };
+
   void on_kill(std::string_view message);
   void on_statistics(std::string_view message);
 
@@ -29,8 +37,7 @@ class KernelLogParser {
   std::string pids_path_;
   std::string slot_path_;  // the highest cgroup whose limit is the slot's
   Uptime since_;
-  std::optional<Bytes> anonymous_;  // of the report that is being printed
-  std::optional<Bytes> shared_;
+  Report report_;
   Evidence evidence_;
 };
 

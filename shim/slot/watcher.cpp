@@ -129,15 +129,18 @@ void Watcher::sample() {
 
 // What a pod's other containers hold comes out of the same slot. One with a lower limit of its own is
 // measured against that.
-const cgroup::Cgroup& Watcher::whole_slot() const {
-  return pod_ && record_.shared_memory_limit && record_.limits.memory == record_.shared_memory_limit
-             ? *pod_
-             : *cgroup_;
+std::optional<cgroup::MemoryUse> Watcher::slot_use() const {
+  const bool has_whole_slot =
+      pod_ && record_.shared_memory_limit && record_.limits.memory == record_.shared_memory_limit;
+  const auto of_pod = has_whole_slot ? pod_->memory_use() : std::nullopt;
+  // The kernel may leave a parent's statistics up to 2 s behind its child's.
+  const auto own = cgroup_->memory_use();
+  return of_pod && total_of(of_pod) >= total_of(own) ? of_pod : own;
 }
 
 void Watcher::read_use() {
   program_started_ = program_started_ || has_executed(record_.pid);
-  const auto use = program_started_ ? whole_slot().memory_use() : std::nullopt;
+  const auto use = program_started_ ? slot_use() : std::nullopt;
   if (total_of(use) > total_of(seen_.peak)) seen_.peak = use;
 }
 
@@ -228,7 +231,7 @@ Evidence Watcher::finish() {
   seen_.ended = uptime();
   const bool in_time = read_counters();
   // The processes have given their memory back, but what they put in a tmpfs is still there to be measured.
-  const auto left = whole_slot().memory_use();
+  const auto left = slot_use();
   if (left && left->shared >= kMiB && left->total() > total_of(seen_.peak)) seen_.peak = left;
   seen_.cpu_time = cgroup_->cpu_time();
   if (!in_time) {

@@ -58,7 +58,7 @@ class Watcher {
   bool slot_ran_out_lately();
   std::optional<int64_t> forks_past_own_limit() const;
   bool read_counters();
-  const cgroup::Cgroup& whole_slot() const;
+  std::optional<cgroup::MemoryUse> slot_use() const;
   void read_use();
   void save();
   void note_drift(const std::vector<cgroup::Drift>& drift);

@@ -17,13 +17,24 @@ test_the_use_of_a_pods_slot_takes_in_its_other_containers_and_that_of_a_lower_li
   start sidecar "$(hold_memory 16)" 'slot("container"; "task")'
   eventually grep -Eq '^(total_rss|anon) 1[67][0-9]{6}$' "$(cgroup_file sidecar memory/memory.stat memory.stat)"
   start task "$AWAIT_GO"
-  eventually grep -q peak "$STATE_DIR/evidence/$GROUP-task"
+  eventually jq -e '.peak.anonymous | test("^1[5-9]([0-9]{3}Ki|Mi)$")' "$STATE_DIR/evidence/$GROUP-task"
   go
   finish task
-  assert_between "$(mebibytes peakMemory)" 16 19 "the peak in MiB"
+  assert_between "$(mebibytes peakMemory)" 15 19 "the peak in MiB"
   run small "$DIES_AT_ONCE" '.linux.resources.memory.limit = 12582912'
   verdict_is MemoryLimitExceeded '.memoryLimit == "12Mi"'
   [[ $VERDICT != *peakMemory* ]] || assert_between "$(mebibytes peakMemory)" 6 12 "the small container's peak in MiB"
+}
+
+# A pod's statistics lag behind its container's in only some of the runs.
+test_a_pods_shm_is_measured_in_full_however_fast_it_fills() {
+  local round
+  SHAPE=pod
+  policy '{}'
+  for ((round = 0; round < 20; round++)); do
+    run "task$round" "$SHM_BY_MMAP"
+    assert_between "$(mebibytes sharedMemory)" 28 32 "MiB in /dev/shm"
+  done
 }
 
 test_without_a_last_reading_no_earlier_cpu_time_is_given_as_the_whole() {

@@ -74,6 +74,27 @@ TEST(KernelLog, V1ReportsGiveTheTotalsAndPathsFromTheMachinesRoot) {
                       .use_at_kill = {{{300}, {20}}}}));
 }
 
+TEST(KernelLog, StatisticsThatLagBehindTheChargeGiveNoUse) {
+  const std::string charge = "memory: usage 32kB, limit 32kB, failcnt 93";
+  const auto on_v1 = [&](const char* kernel, const char* cache) {
+    return from_log({charge, kernel, "Memory cgroup stats for /x:", cache, "total_rss 100",
+                     "total_shmem 9000", kOwnKill})
+        .use_at_kill;
+  };
+  const cgroup::MemoryUse printed{{100}, {9000}};
+  EXPECT_FALSE(on_v1("kmem: usage 1kB, limit 99kB", "total_cache 9000"));
+  EXPECT_EQ(on_v1("kmem: usage 1kB, limit 99kB", "total_cache 31000"), printed);
+  EXPECT_EQ(on_v1("kmem: usage 22kB, limit 99kB", "total_cache 9000"), printed);
+
+  const auto on_v2 = [&](const char* kernel, const char* sockets) {
+    return from_log({charge, "anon 100", "file 9000", kernel, sockets, "shmem 9000", kOwnKill}).use_at_kill;
+  };
+  EXPECT_FALSE(on_v2("kernel 1000", "sock 0"));
+  EXPECT_EQ(on_v2("kernel 22000", "sock 0"), printed);
+  EXPECT_EQ(on_v2("kernel 1000", "sock 22000"), printed);
+  EXPECT_EQ(on_v2("kernel_stack 1000", "sock 0"), printed) << "an older kernel gives no total of its own use";
+}
+
 TEST(KernelLog, OlderKernelsPrintTheStatisticsAsOneMessageThatMayBeCut) {
   EXPECT_EQ(from_log({R"(anon 300\x0afile 9\x0ashmem 20\x0aanon_thp 1)", kOwnKill}).use_at_kill,
             (cgroup::MemoryUse{{300}, {20}}));
