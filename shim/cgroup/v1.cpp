@@ -82,6 +82,12 @@ class V1Cgroup final : public CommonCgroup {
 
   std::optional<MemoryUse> memory_use() const override { return read_use("total_rss", "total_shmem"); }
 
+  std::optional<Bytes> memory_charge() const override {
+    const auto charge = memory().number("memory.usage_in_bytes");
+    if (!charge) return std::nullopt;
+    return Bytes{*charge};
+  }
+
   std::optional<std::chrono::microseconds> cpu_time() const override {
     const auto nanoseconds = directory(Controller::kCpuacct).number("cpuacct.usage");
     if (!nanoseconds) return std::nullopt;

@@ -37,6 +37,12 @@ class V2Cgroup final : public CommonCgroup {
 
   std::optional<MemoryUse> memory_use() const override { return read_use("anon", "shmem"); }
 
+  std::optional<Bytes> memory_charge() const override {
+    const auto charge = directory_.number("memory.current");
+    if (!charge) return std::nullopt;
+    return Bytes{*charge};
+  }
+
   std::optional<std::chrono::microseconds> cpu_time() const override {
     const auto used = directory_.field("cpu.stat", "usage_usec");
     if (!used) return std::nullopt;

@@ -39,12 +39,14 @@ std::optional<Bytes> usage(std::string_view message) {
 
 }  // namespace
 
-// The charge is exact, but the statistics may be up to 2 s old. They are of no use if they leave much of it
-// out.
+// The charge is exact, but the statistics may be up to 2 s old. They are if they leave much of it out, or
+// show mostly page cache, which the kernel would have taken back before it killed.
 std::optional<cgroup::MemoryUse> KernelLogParser::Report::use() const {
   if (!anonymous || !shared) return std::nullopt;
-  if (charged && files && kernel && *anonymous + *files + *kernel + sockets < *charged - *charged / 8)
-    return std::nullopt;
+  if (charged && files) {
+    if (*files - *shared > *charged / 2) return std::nullopt;
+    if (kernel && *anonymous + *files + *kernel + sockets < *charged - *charged / 8) return std::nullopt;
+  }
   return cgroup::MemoryUse{*anonymous, *shared};
 }
 

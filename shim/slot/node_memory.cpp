@@ -17,18 +17,24 @@ FreeMemory read_machine(const std::string& meminfo) {
   return {.total = kKiB * *total, .available = kKiB * *available};
 }
 
+// A parent's statistics may still show memory that has been given back.
+std::optional<Bytes> use_in(const cgroup::Cgroup& group) {
+  const auto use = group.memory_use();
+  if (!use) return std::nullopt;
+  return std::min(use->total(), group.memory_charge().value_or(use->total()));
+}
+
 void bind_by(const cgroup::Cgroup& enclosing, std::optional<Bytes> limit, FreeMemory& free) {
-  const auto use = limit ? enclosing.memory_use() : std::nullopt;
+  const auto use = limit ? use_in(enclosing) : std::nullopt;
   if (!use) return;
   free.total = std::min(free.total, *limit);
-  free.available = std::clamp(*limit - use->total(), Bytes{}, free.available);
+  free.available = std::clamp(*limit - *use, Bytes{}, free.available);
 }
 
 // Nothing if its cgroup is gone.
 std::optional<Bytes> use_of(const Claim& claim, const MemorySources& sources) {
   const auto measured = cgroup::open_memory(sources.hierarchy, claim.cgroup.memory);
-  const auto use = measured ? measured->memory_use() : std::nullopt;
-  return use ? std::optional(use->total()) : std::nullopt;
+  return measured ? use_in(*measured) : std::nullopt;
 }
 
 }  // namespace

@@ -83,7 +83,8 @@ TEST(KernelLog, StatisticsThatLagBehindTheChargeGiveNoUse) {
   };
   const cgroup::MemoryUse printed{{100}, {9000}};
   EXPECT_FALSE(on_v1("kmem: usage 1kB, limit 99kB", "total_cache 9000"));
-  EXPECT_EQ(on_v1("kmem: usage 1kB, limit 99kB", "total_cache 31000"), printed);
+  EXPECT_FALSE(on_v1("kmem: usage 1kB, limit 99kB", "total_cache 31000"));
+  EXPECT_EQ(on_v1("kmem: usage 12kB, limit 99kB", "total_cache 20000"), printed);
   EXPECT_EQ(on_v1("kmem: usage 22kB, limit 99kB", "total_cache 9000"), printed);
 
   const auto on_v2 = [&](const char* kernel, const char* sockets) {

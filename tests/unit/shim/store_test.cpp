@@ -57,6 +57,16 @@ TEST_F(FakeNode, AnEnclosingCgroupBindsOnlyWhereItIsTighter) {
   EXPECT_EQ(read_free_memory(sources_).available, kGiB * 3);
 }
 
+TEST_F(FakeNode, MemoryThatWasGivenBackCountsAtOnceThoughTheStatisticsLag) {
+  set_cgroup("", std::to_string((kGiB * 8).value), kGiB * 7);
+  store_.add(claim_of("pod", kGiB * 8, kGiB * 7));
+  for (const char* path : {"/cgroup", "/cgroup/pod"})
+    disk_.write(path, {{"memory.current", std::to_string(kGiB.value)}});
+  const NodeMemory memory = read_node_memory(store_, sources_, {});
+  EXPECT_EQ(memory.available, kGiB * 7);
+  EXPECT_EQ(memory.promised, kGiB * 7);
+}
+
 TEST_F(FakeNode, TheClaimOfAVanishedCgroupIsDropped) {
   store_.add(Claim{.key = "gone", .limit = kGiB * 8, .cgroup = {.memory = "/gone"}});
   EXPECT_EQ(admit(store_, sources_, {}, claim_of("new", kGiB * 8)), std::nullopt);
