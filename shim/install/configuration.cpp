@@ -275,13 +275,14 @@ std::vector<Edit> Configuration::add_handler(const std::string& base_spec) const
 
   const json handler = handler_from(self.default_handler(), base_spec);
   const std::vector<std::string> blocks = self.blocks_for(file, handler);
+  const bool awaits_rendering = old_body != block_of(loaded_text);
   const bool is_current =
-      old_body == blocks.front() || (present.is_object() && std::ranges::count(blocks, old_body) > 0);
+      std::ranges::count(blocks, old_body) > 0 && (present.is_object() || awaits_rendering);
 
   std::vector<Edit> edits;
   if (!is_current) {
     const std::string body = self.working_block(file, blocks, handler);
-    edits.push_back({path, before, with_block(before.value_or(start), body)});
+    if (body != old_body) edits.push_back({path, before, with_block(before.value_or(start), body)});
   }
   // A block in a file that a newer drop-in now hides.
   for (const ConfigFile& other : self.files) {

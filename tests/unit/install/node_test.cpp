@@ -63,6 +63,46 @@ TEST_F(SampleNode, Versions3And4GetTheHandlerUnderTheNewPluginName) {
   }
 }
 
+// As containerd 2.3 does, this program takes the runtimes under the old plugin name only if there are none
+// under the new one.
+class MigratingNode : public SampleNode {
+ protected:
+  MigratingNode() {
+    host.write(containerd.program, R"(#!/bin/sh
+echo 'version = 4'
+if grep -q cri.v1.runtime "$2"; then
+  awk '/^\[/ { kept = /cri.v1.runtime/ } kept' "$2"
+else
+  sed -e /^version/d -e s/grpc.v1.cri/cri.v1.runtime/ "$2"
+fi
+)",
+               0755);
+  }
+
+  static std::string runc_under(int version) {
+    return handler_tables(version, "runc", {{"runtime_type", "io.containerd.runc.v2"}});
+  }
+
+  // Returns the edited file, after checking that it needs no further edit.
+  std::string install_in(const std::string& text) {
+    host.write(containerd.config, text);
+    std::string edited = add_handler().at(0).after.value();
+    host.write(containerd.config, edited);
+    EXPECT_TRUE(add_handler().empty());
+    return edited;
+  }
+};
+
+TEST_F(MigratingNode, TheHandlerJoinsTheSitesRuntimesInAFileWithoutAVersion) {
+  EXPECT_THAT(install_in(runc_under(2)), HasSubstr(R"(grpc.v1.cri".containerd.runtimes.slotwarden)"));
+}
+
+TEST_F(MigratingNode, TheHandlerMovesWhenTheSitesNewerSectionHidesIt) {
+  const std::string installed = install_in("version = 2\n" + runc_under(2));
+  EXPECT_THAT(install_in(installed + runc_under(3)),
+              HasSubstr(R"(v1.runtime".containerd.runtimes.slotwarden)"));
+}
+
 TEST_F(SampleNode, AVersionFromTheFutureIsRefused) {
   host.write(containerd.config, sample(5));
   EXPECT_THAT([&] { add_handler(); }, ThrowsMessage<Error>(HasSubstr("version 5")));
