@@ -76,10 +76,11 @@ void Triage::succeeded(const Job& job, const std::string& node) {
   ++work.by_node[node].good;
 
   if (open_cases_.contains(node)) close_case(node, false);
-  // A task may succeed on a node that has since been closed, which stays closed and counts for its accuser.
-  NodeState& state = nodes_[node];
-  const bool was_trusted = std::exchange(state, {.trusted = true, .accuser = state.accuser}).trusted;
-  if (!was_trusted) listener_.decided(node);
+  // A task that began before its node was closed does not clear the node.
+  if (!context_.pool.is_backed_off(node)) {
+    const bool was_trusted = std::exchange(nodes_[node], {.trusted = true}).trusted;
+    if (!was_trusted) listener_.decided(node);
+  }
   welcomed(job);
   for (const std::string& other : std::set(open_cases_)) {
     if (is_guilty(other, false)) close_case(other, true);
