@@ -15,10 +15,10 @@ auto watch(kube::Client& client, kube::Selection selection, kube::WatchHandlers<
 }
 
 // "NoReport", for a label's value.
-std::string state_label(negotiator::Closure closure) {
+std::string state_label(negotiator::NodeState state) {
   constexpr std::array kLabels{"Open",        "NotReady",   "Cordoned", "NoReport",
                                "StaleReport", "HookBroken", "Pressure", "BackedOff"};
-  return kLabels.at(static_cast<size_t>(closure));
+  return kLabels.at(static_cast<size_t>(state));
 }
 
 }  // namespace
@@ -172,12 +172,12 @@ void Controller::describe(metrics::Registry& scrape) const {
   if (!ready()) return;
   jobs_.describe(scrape);
   groups_.describe(scrape);
-  std::map<negotiator::Closure, int> nodes = pool_.count_nodes();
-  nodes.try_emplace(negotiator::Closure::kOpen, 0);
-  for (const auto& [closure, count] : nodes) {
+  std::map<negotiator::NodeState, int> nodes = pool_.count_nodes();
+  nodes.try_emplace(negotiator::NodeState::kOpen, 0);
+  for (const auto& [state, count] : nodes) {
     scrape
         .gauge("slotwarden_nodes", "Nodes, by whether they take tasks or why not.",
-               {{"state", state_label(closure)}})
+               {{"state", state_label(state)}})
         .set(count);
   }
 }

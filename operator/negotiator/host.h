@@ -32,7 +32,7 @@ struct Host {
   std::vector<RoomIndex::Handle> rooms;
   bool grown = false;
 
-  bool is_open() const { return present && offer.closure == Closure::kOpen; }
+  bool is_open() const { return present && offer.state == NodeState::kOpen; }
   bool keeps(const std::string& slot) const;
   // The name of the slot at a position, or "" for kCutToSize.
   const std::string& slot_name(int slot) const;

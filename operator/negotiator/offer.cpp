@@ -12,16 +12,16 @@
 namespace slotwarden::negotiator {
 namespace {
 
-std::pair<Closure, std::string> closure_of(const NodeFacts& facts) {
-  if (!facts.node->ready) return {Closure::kNotReady, ""};
-  if (facts.node->cordoned) return {Closure::kCordoned, ""};
-  if (facts.report == nullptr || !facts.report->time) return {Closure::kNoReport, ""};
-  if (facts.report_is_stale) return {Closure::kStaleReport, ""};
-  if (!facts.report->hook_ready) return {Closure::kHookBroken, facts.report->hook_message};
-  if (!facts.node->pressure.empty()) return {Closure::kPressure, "kubelet reports " + facts.node->pressure};
-  if (facts.report->pressure.high) return {Closure::kPressure, facts.report->pressure.message};
-  if (facts.backoff) return {Closure::kBackedOff, *facts.backoff};
-  return {Closure::kOpen, ""};
+std::pair<NodeState, std::string> state_of(const NodeFacts& facts) {
+  if (!facts.node->ready) return {NodeState::kNotReady, ""};
+  if (facts.node->cordoned) return {NodeState::kCordoned, ""};
+  if (facts.report == nullptr || !facts.report->time) return {NodeState::kNoReport, ""};
+  if (facts.report_is_stale) return {NodeState::kStaleReport, ""};
+  if (!facts.report->hook_ready) return {NodeState::kHookBroken, facts.report->hook_message};
+  if (!facts.node->pressure.empty()) return {NodeState::kPressure, "kubelet reports " + facts.node->pressure};
+  if (facts.report->pressure.high) return {NodeState::kPressure, facts.report->pressure.message};
+  if (facts.backoff) return {NodeState::kBackedOff, *facts.backoff};
+  return {NodeState::kOpen, ""};
 }
 
 // A report is seconds behind the pods. It lacks the slots that are starting and has those that have ended.
@@ -71,7 +71,7 @@ Occupant occupant_of(const Pod& pod) {
           .ended = pod.ended()};
 }
 
-std::string_view to_string(Closure closure) {
+std::string_view to_string(NodeState state) {
   static constexpr std::array<std::string_view, 8> kPhrases{"open",
                                                             "not ready",
                                                             "cordoned",
@@ -80,7 +80,7 @@ std::string_view to_string(Closure closure) {
                                                             "without a working hook",
                                                             "under pressure",
                                                             "backed off"};
-  return kPhrases.at(static_cast<size_t>(closure));
+  return kPhrases.at(static_cast<size_t>(state));
 }
 
 Offer make_offer(const NodeFacts& facts, const std::vector<Occupant>& occupants) {
@@ -92,7 +92,7 @@ Offer make_offer(const NodeFacts& facts, const std::vector<Occupant>& occupants)
               .capacity = node.allocatable,
               .unrequested = node.allocatable,
               .free_pods = node.most_pods};
-  std::tie(offer.closure, offer.closure_detail) = closure_of(facts);
+  std::tie(offer.state, offer.state_detail) = state_of(facts);
 
   std::set<std::string_view> taken;
   for (const Occupant& occupant : occupants) {

@@ -26,8 +26,8 @@ struct Occupant {
 
 Occupant occupant_of(const Pod& pod);
 
-// Why a node takes no tasks. The first that applies is given.
-enum class Closure {
+// Whether a node takes tasks, or else the first reason why not.
+enum class NodeState {
   kOpen,
   kNotReady,
   kCordoned,
@@ -39,7 +39,7 @@ enum class Closure {
 };
 
 // Completes "3 nodes ...": "not ready", "cordoned".
-std::string_view to_string(Closure closure);
+std::string_view to_string(NodeState state);
 
 // One slot of a fixed layout. A policy's slot with a count of 3 gives NAME-0, NAME-1 and NAME-2.
 struct OfferedSlot {
@@ -56,8 +56,8 @@ struct Offer {
   std::string name;
   Labels labels;
   std::vector<Taint> taints;
-  Closure closure = Closure::kOpen;
-  std::string closure_detail;  // The agent's or kubelet's own words, if any.
+  NodeState state = NodeState::kOpen;
+  std::string state_detail;  // The agent's or kubelet's own words, if any.
 
   Resources allocatable;  // The most that one task could ever have. Memory is less the reserve.
   Resources capacity;     // The part of it that pods other than tasks leave: this node's part of the pool.

@@ -28,8 +28,8 @@ Resources free_of(const Offer& offer) {
 }
 
 Resources part_of_pool(const Offer& offer) {
-  if (offer.closure != Closure::kOpen && offer.closure != Closure::kPressure &&
-      offer.closure != Closure::kBackedOff) {
+  if (offer.state != NodeState::kOpen && offer.state != NodeState::kPressure &&
+      offer.state != NodeState::kBackedOff) {
     return offer.capacity - offer.unrequested;
   }
   if (offer.slots.empty()) return offer.capacity;
@@ -43,7 +43,7 @@ Resources part_of_pool(const Offer& offer) {
 
 bool offers_more(const Offer& offer, const Host& host) {
   const Offer& old = host.offer;
-  return offer.closure == Closure::kOpen &&
+  return offer.state == NodeState::kOpen &&
          (!host.is_open() || shortfall(free_of(offer), host.free) != Resources{} ||
           offer.free_pods > old.free_pods || offer.slots != old.slots ||
           offer.max_runtime != old.max_runtime ||

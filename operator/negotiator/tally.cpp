@@ -35,10 +35,10 @@ std::optional<int> smallest_free_slot(const Host& host, const Resources& request
   return best;
 }
 
-// Kubernetes taints a node that is cordoned, not ready or under pressure. Its closure says that more plainly.
+// Kubernetes taints a node that is cordoned, not ready or under pressure. Its state says that more plainly.
 std::optional<Taint> taint_to_blame(const Offer& offer, const Shape& shape) {
   std::vector<Taint> taints = offer.taints;
-  if (offer.closure != Closure::kOpen) {
+  if (offer.state != NodeState::kOpen) {
     std::erase_if(taints, [](const Taint& taint) { return taint.key.starts_with("node.kubernetes.io/"); });
   }
   const Taint* taint = shape.filter->key->first.untolerated(taints);
@@ -123,7 +123,7 @@ std::string condition_of(const Miss& miss) {
     case Hurdle::kSlotSize:
       return "with no fixed slot that large";
     case Hurdle::kClosed:
-      return std::string(to_string(miss.host->offer.closure));
+      return std::string(to_string(miss.host->offer.state));
     case Hurdle::kPods:
       return "with no room for another pod";
     case Hurdle::kSlot:
@@ -158,8 +158,8 @@ std::string detail_of(const Miss& miss, const Shape& shape) {
     case Hurdle::kSlotSize:
       return "has fixed slots of at most " + describe({miss.there.cpus, miss.there.memory});
     case Hurdle::kClosed:
-      return fmt::format("is {}{}{}", to_string(offer.closure), offer.closure_detail.empty() ? "" : ": ",
-                         shortened(offer.closure_detail, 200));
+      return fmt::format("is {}{}{}", to_string(offer.state), offer.state_detail.empty() ? "" : ": ",
+                         shortened(offer.state_detail, 200));
     case Hurdle::kPods:
       return "runs as many pods as it can";
     case Hurdle::kSlot:

@@ -23,8 +23,8 @@ auto find_occupant(std::vector<Occupant>& occupants, const std::string& ns, cons
 
 // Whether tasks could go there, now or once a passing trouble is over.
 bool is_worker(const negotiator::Offer& offer) {
-  using enum negotiator::Closure;
-  return (offer.closure == kOpen || offer.closure == kPressure || offer.closure == kBackedOff) &&
+  using enum negotiator::NodeState;
+  return (offer.state == kOpen || offer.state == kPressure || offer.state == kBackedOff) &&
          std::ranges::none_of(offer.taints, [](const Taint& taint) {
            return taint.key.starts_with("node-role.kubernetes.io/");
          });
@@ -234,9 +234,9 @@ bool Pool::publish() {
     if (entry.suspended && !facts.backoff)
       facts.backoff = "its latest tasks failed, and are being compared with others";
     negotiator::Offer offer = negotiator::make_offer(facts, entry.occupants);
-    entry.closure = offer.closure;
+    entry.state = offer.state;
     if (is_worker(offer)) workers_.insert(name);
-    entry.open = offer.closure == negotiator::Closure::kOpen;
+    entry.open = offer.state == negotiator::NodeState::kOpen;
     negotiator_.set_node(std::move(offer));
   }
   return !dirty.empty();
@@ -266,10 +266,10 @@ const SlotPolicy* Pool::policy_of(const std::string& node) const {
   return entry != nullptr && entry->node ? policy_for(entry->node->labels, policies_) : nullptr;
 }
 
-std::map<negotiator::Closure, int> Pool::count_nodes() const {
-  std::map<negotiator::Closure, int> counts;
+std::map<negotiator::NodeState, int> Pool::count_nodes() const {
+  std::map<negotiator::NodeState, int> counts;
   for (const auto& [name, entry] : entries_) {
-    if (entry.node) ++counts[entry.closure];
+    if (entry.node) ++counts[entry.state];
   }
   return counts;
 }

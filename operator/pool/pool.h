@@ -60,7 +60,7 @@ class Pool {
   bool is_lost(const std::string& node) const;
   const SlotPolicy* policy_of(const std::string& node) const;
   const std::vector<SlotPolicy>& policies() const { return policies_; }
-  std::map<negotiator::Closure, int> count_nodes() const;
+  std::map<negotiator::NodeState, int> count_nodes() const;
 
  private:
   struct Entry {
@@ -70,7 +70,7 @@ class Pool {
     bool lost = false;
     bool suspended = false;
     bool open = false;
-    negotiator::Closure closure = negotiator::Closure::kNoReport;
+    negotiator::NodeState state = negotiator::NodeState::kNoReport;
     std::optional<std::string> backoff;
     std::vector<negotiator::Occupant> occupants;
     runtime::Timer stale_timer;

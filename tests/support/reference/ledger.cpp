@@ -5,7 +5,7 @@
 
 namespace slotwarden::reference {
 
-using negotiator::Closure;
+using negotiator::NodeState;
 using negotiator::Offer;
 
 static double amount(const Resources& resources, const std::string& name) {
@@ -16,7 +16,7 @@ static double amount(const Resources& resources, const std::string& name) {
 
 static Resources part_of_pool(const Offer& offer) {
   Resources part = offer.capacity;
-  if (!std::set{Closure::kOpen, Closure::kPressure, Closure::kBackedOff}.contains(offer.closure)) {
+  if (!std::set{NodeState::kOpen, NodeState::kPressure, NodeState::kBackedOff}.contains(offer.state)) {
     return part -= offer.unrequested;
   }
   if (offer.slots.empty()) return part;

@@ -6,8 +6,8 @@
 namespace slotwarden::reference {
 namespace {
 
-using negotiator::Closure;
 using negotiator::Demand;
+using negotiator::NodeState;
 using negotiator::Offer;
 using negotiator::Placement;
 
@@ -27,7 +27,7 @@ class Market {
   using Turn = Ledger::Turn;
 
   static bool may_use(const Demand& job, const Offer& offer) {
-    return offer.closure == Closure::kOpen && offer.free_pods > 0 &&
+    return offer.state == NodeState::kOpen && offer.free_pods > 0 &&
            job.constraints.selects(offer.name, offer.labels) &&
            job.constraints.untolerated(offer.taints) == nullptr &&
            std::ranges::count(job.avoid, offer.name) == 0;

@@ -110,7 +110,7 @@ std::vector<std::string> in_words(const std::vector<Placement>& placements) {
 std::string in_words(const reference::World& world) {
   std::ostringstream text;
   for (const Offer& node : world.offers) {
-    text << "\n" << node.name << " (" << to_string(node.closure) << "): " << describe(node.unrequested);
+    text << "\n" << node.name << " (" << to_string(node.state) << "): " << describe(node.unrequested);
   }
   for (const QuotaGroup& group : world.groups) {
     text << "\n"

@@ -48,25 +48,25 @@ TEST_F(Offers, APlainPodThatHasNotStartedTakesItsRequestAndNotItsAnnotation) {
 }
 
 TEST_F(Offers, TheFirstReasonToBeClosedIsGiven) {
-  const auto closure = [&] { return make_offer(facts, {}).closure; };
-  EXPECT_EQ(closure(), Closure::kOpen);
+  const auto state = [&] { return make_offer(facts, {}).state; };
+  EXPECT_EQ(state(), NodeState::kOpen);
   facts.backoff = "failed 3 tasks";
-  EXPECT_EQ(closure(), Closure::kBackedOff);
+  EXPECT_EQ(state(), NodeState::kBackedOff);
   report.pressure.high = true;
-  EXPECT_EQ(closure(), Closure::kPressure);
+  EXPECT_EQ(state(), NodeState::kPressure);
   report.pressure.high = false;
   node.pressure = "DiskPressure";
-  EXPECT_EQ(make_offer(facts, {}).closure_detail, "kubelet reports DiskPressure");
+  EXPECT_EQ(make_offer(facts, {}).state_detail, "kubelet reports DiskPressure");
   report.hook_ready = false;
-  EXPECT_EQ(closure(), Closure::kHookBroken);
+  EXPECT_EQ(state(), NodeState::kHookBroken);
   facts.report_is_stale = true;
-  EXPECT_EQ(closure(), Closure::kStaleReport);
+  EXPECT_EQ(state(), NodeState::kStaleReport);
   facts.report = nullptr;
-  EXPECT_EQ(closure(), Closure::kNoReport);
+  EXPECT_EQ(state(), NodeState::kNoReport);
   node.cordoned = true;
-  EXPECT_EQ(closure(), Closure::kCordoned);
+  EXPECT_EQ(state(), NodeState::kCordoned);
   node.ready = false;
-  EXPECT_EQ(closure(), Closure::kNotReady);
+  EXPECT_EQ(state(), NodeState::kNotReady);
 }
 
 TEST_F(Offers, ALayoutIsCountedOutAndItsTakenSlotsMarked) {
