@@ -12,7 +12,7 @@ foreach(folder
   common/base common/api common/runtime common/http common/kube common/metrics
   operator/negotiator operator/pool operator/jobs operator/controller operator/release operator
   shim/cgroup shim/slot shim/hook shim/install shim/agent
-  cli)
+  cli/terminal cli/session cli/objects cli/doctor cli/commands cli)
   add_subdirectory(${folder})
 endforeach()
 

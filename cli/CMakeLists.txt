@@ -1,7 +1,6 @@
 find_package(CLI11 REQUIRED)
 
-slotwarden_library(cli PUBLIC kube PRIVATE negotiator)
-slotwarden_program(kubectl-slot cli CLI11::CLI11)
+slotwarden_program(kubectl-slot cli_commands CLI11::CLI11)
 
 # kubectl completes a plugin's arguments by running a program of this name.
 add_custom_command(TARGET kubectl-slot POST_BUILD

@@ -1,11 +1,11 @@
 #include <CLI/CLI.hpp>
 #include <charconv>
 
-#include "cli/command.h"
-#include "cli/complete.h"
-#include "cli/mistakes.h"
-#include "cli/output.h"
-#include "cli/session.h"
+#include "cli/commands/commands.h"
+#include "cli/session/complete.h"
+#include "cli/session/mistakes.h"
+#include "cli/session/session.h"
+#include "cli/terminal/output.h"
 #include "common/base/text.h"
 #include "common/runtime/log.h"
 
@@ -56,7 +56,7 @@ CLI::Option* bind(CLI::App& app, const Argument& argument, std::string* value) {
 CLI::Option* bind(CLI::App& app, const Argument& argument, std::vector<std::string>* values) {
   // Where CLI11 takes several words for a flag, it also splits "[a,b]", which suits only file names.
   return app.add_option(argument.names, *values, argument.help)
-      ->allow_extra_args(argument.offer == Offer::kFiles);
+      ->allow_extra_args(argument.completion == Completion::kFiles);
 }
 
 // Always decimal: to CLI11, task 010 is task 8.
@@ -164,7 +164,8 @@ int main(int argc, char** argv) {
   try {
     slotwarden::runtime::set_log_level("off");
     std::vector<std::string> words(argv + 1, argv + argc);
-    if (std::string_view(argv[0]).ends_with("kubectl_complete-slot")) return cli::complete(words);
+    if (std::string_view(argv[0]).ends_with("kubectl_complete-slot"))
+      return cli::complete(words, cli::all_commands());
     return cli::dispatch(std::move(words));
   } catch (const std::exception& error) {
     cli::note(error.what(), "error: ");

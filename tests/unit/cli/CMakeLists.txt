@@ -1,1 +1,1 @@
-slotwarden_tests(cli_test unit cli)
+slotwarden_tests(cli_test unit cli_doctor cli_objects)

@@ -1,4 +1,4 @@
-#include "cli/items.h"
+#include "cli/objects/items.h"
 
 #include <gmock/gmock.h>
 

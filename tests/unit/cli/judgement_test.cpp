@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 
-#include "cli/advice.h"
-#include "cli/checks.h"
-#include "cli/probe.h"
-#include "cli/reports.h"
+#include "cli/doctor/checks.h"
+#include "cli/doctor/probe.h"
+#include "cli/objects/advice.h"
+#include "cli/objects/reports.h"
 
 namespace slotwarden::cli {
 namespace {

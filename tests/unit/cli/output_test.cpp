@@ -1,9 +1,9 @@
-#include "cli/output.h"
+#include "cli/terminal/output.h"
 
 #include <gmock/gmock.h>
 
-#include "cli/jobs.h"
-#include "cli/progress.h"
+#include "cli/objects/jobs.h"
+#include "cli/terminal/progress.h"
 
 namespace slotwarden::cli {
 namespace {

@@ -1,0 +1,248 @@
+#include <algorithm>
+
+#include <nlohmann/json.hpp>
+#include <utility>
+
+#include "cli/commands/commands.h"
+#include "cli/objects/advice.h"
+#include "cli/objects/jobs.h"
+#include "cli/objects/reports.h"
+#include "cli/session/session.h"
+#include "cli/terminal/output.h"
+#include "common/base/text.h"
+#include "operator/negotiator/snapshot.h"
+
+namespace slotwarden::cli {
+namespace {
+
+using negotiator::WaitReason;
+
+struct Diagnosis {
+  std::optional<Waiting> waiting;
+  bool live = false;  // Worked out here, and not taken from the job's status.
+  std::string free_memory;
+  std::string quota;
+  std::string place;
+};
+
+// Everyone may read reports, groups and policies. A job's author may read little else beyond the namespace.
+negotiator::Snapshot read_pool(Session& session, const SlotJob& job, bool whole) {
+  negotiator::Snapshot pool{.reports = session.list<NodeReport>({kube::kNodeReports}),
+                            .policies = session.list<SlotPolicy>({kube::kSlotPolicies}),
+                            .groups = session.list<QuotaGroup>({kube::kQuotaGroups}),
+                            .jobs = session.list<SlotJob>({kube::kSlotJobs, whole ? "" : job.meta.ns}),
+                            .report_max_age = kReportMaxAge};
+  if (whole) pool.nodes = session.list<Node>({kube::kNodes});
+  if (whole || may_list(session, {kube::kPods, job.meta.ns})) {
+    pool.pods = session.list<Pod>({kube::kPods, whole ? "" : job.meta.ns});
+  }
+  pool.now = wall_clock();
+  return pool;
+}
+
+// Reservations, nodes that were tried and refusals by the API server are known only to the operator.
+bool operator_knows_better(const Waiting& stored, const Waiting& live) {
+  if (live.reason == to_string(WaitReason::kQueued)) return true;
+  for (int reason = 0; reason <= static_cast<int>(WaitReason::kQueued); ++reason) {
+    if (stored.reason == to_string(static_cast<WaitReason>(reason)))
+      return stored.reason == to_string(WaitReason::kReserved);
+  }
+  return true;
+}
+
+// Such a job has neither a share of its group nor a place in its line.
+bool is_shut_out(const Waiting& waiting) {
+  return waiting.reason == to_string(WaitReason::kUnknownGroup) ||
+         waiting.reason == to_string(WaitReason::kInvalidGroup) ||
+         waiting.reason == to_string(WaitReason::kNamespaceNotAllowed);
+}
+
+std::string most_free_memory(const negotiator::Snapshot& pool) {
+  const NodeReport* best = nullptr;
+  for (const NodeReport& report : pool.reports) {
+    if (!report.status.hook_ready || is_stale(report.status, pool.now)) continue;
+    if (best == nullptr || report.status.memory.headroom > best->status.memory.headroom) best = &report;
+  }
+  if (best == nullptr) return "no node has a fresh report and a working hook";
+  return fmt::format("the most memory that any node reports free is {}, on {}",
+                     approximate(std::max(best->status.memory.headroom, Bytes{})), best->meta.name);
+}
+
+std::string cores_of(MilliCpu cpus) {
+  return fmt::format("{}", static_cast<double>(cpus.value) / 1000);
+}
+
+std::string quota_in_words(const SlotJob& job, const GroupStatus& group, bool accepts_surplus) {
+  std::string text =
+      fmt::format("group {} uses {} of its {} cpus and {} borrow", job.spec.group, cores_of(group.use.cpus),
+                  cores_of(group.quota.cpus), accepts_surplus ? "may" : "may not");
+  for (const SubmitterStatus& each : group.submitters) {
+    if (each.ns != job.meta.ns || each.user != job.spec.user || each.share == 1) continue;
+    text += fmt::format("; submitter {}{}{} uses {} ({:.1f} on average) and is due {:.0f}% of the group",
+                        each.ns, each.user.empty() ? "" : "/", each.user, cores_of(each.use.cpus),
+                        each.past_use, each.share * 100);
+  }
+  return text;
+}
+
+std::string place_in_words(const negotiator::Standing& standing, bool sees_everyone) {
+  std::string text = standing.jobs_ahead == 0 ? "first among its submitter's jobs"
+                                              : fmt::format("behind {} in {} of the same submitter",
+                                                            counted(standing.tasks_ahead, "task"),
+                                                            counted(standing.jobs_ahead, "job"));
+  if (sees_everyone && standing.submitters > 1) {
+    text += fmt::format("; its submitter is number {} of {} waiting in the group",
+                        standing.submitters_ahead + 1, standing.submitters);
+  }
+  return text;
+}
+
+Diagnosis diagnose_waiting(Session& session, const SlotJob& job) {
+  const bool whole = may_list(session, {kube::kNodes}) && may_list(session, {kube::kPods}) &&
+                     may_list(session, {kube::kSlotJobs});
+  const negotiator::Snapshot pool = read_pool(session, job, whole);
+  negotiator::Rehearsal rehearsal = negotiator::rehearse(pool);
+  const std::string key = job.meta.key();
+  Diagnosis diagnosis{.waiting = job.status.waiting};
+  if (rehearsal.set_aside.contains(key)) {
+    if (!diagnosis.waiting) diagnosis.waiting = rehearsal.set_aside.at(key);
+    return diagnosis;
+  }
+
+  auto statuses = rehearsal.negotiator.group_statuses(pool.now);
+  const auto live = whole ? rehearsal.negotiator.explain(key) : std::nullopt;
+  diagnosis.live = live && !(diagnosis.waiting && operator_knows_better(*diagnosis.waiting, *live));
+  if (diagnosis.live) diagnosis.waiting = live;
+  if (diagnosis.waiting && is_shut_out(*diagnosis.waiting)) return diagnosis;
+  if (!diagnosis.live) diagnosis.free_memory = most_free_memory(pool);
+
+  const auto group =
+      std::ranges::find(pool.groups, job.spec.group, [](const QuotaGroup& each) { return each.meta.name; });
+  if (group != pool.groups.end() && (whole || group->status.as_of)) {
+    diagnosis.quota =
+        quota_in_words(job, whole ? statuses.at(job.spec.group) : group->status, group->spec.accept_surplus);
+  } else if (whole && statuses.contains(job.spec.group)) {
+    diagnosis.quota = quota_in_words(job, statuses.at(job.spec.group), true);
+  }
+  // A job that no node can run is in nobody's way.
+  for (const SlotJob& other : pool.jobs) {
+    const std::string reason = other.status.waiting.value_or(Waiting{}).reason;
+    const bool cannot_run =
+        reason == to_string(WaitReason::kTooLarge) || reason == to_string(WaitReason::kNoMatchingNode);
+    if (cannot_run) rehearsal.negotiator.remove_demand(other.meta.key());
+  }
+  if (const auto standing = rehearsal.negotiator.standing(key))
+    diagnosis.place = place_in_words(*standing, whole);
+  return diagnosis;
+}
+
+void say_waiting(const Diagnosis& diagnosis, int32_t idle) {
+  const auto line = [](std::string_view label, const std::string& text) {
+    if (!text.empty()) say(text, fmt::format("{:<10}", label), Tone::kStrong);
+  };
+  const Waiting waiting = diagnosis.waiting.value_or(Waiting{});
+  say(counted(idle, "task") + (waiting.reason.empty() ? "" : ", " + waiting.reason),
+      "Waiting: ", Tone::kWarning);
+  say(diagnosis.waiting ? waiting.message
+                        : "the operator has given no reason yet; if that lasts, see kubectl slot doctor",
+      "  ");
+  say("");
+  std::string_view label = "Nodes:";
+  for (const Waiting::RuledOut& each : waiting.ruled_out) {
+    line(std::exchange(label, ""), fmt::format("{} {}", each.nodes, each.condition));
+  }
+  line("Nearest:", waiting.nearest);
+  line("Now:", diagnosis.free_memory);
+  line("Quota:", diagnosis.quota);
+  line("In line:", diagnosis.place);
+  line("Remedy:", waiting.remedy);
+  if (waiting.ruled_out.empty() && waiting.nearest.empty()) return;
+  line("Source:", diagnosis.live ? "the pool as it is now"
+                                 : "the operator's count of the nodes, from when it gave this reason");
+}
+
+// The messages of the holds say what to change. This is how.
+void say_how_to_release(const Session& session, const SlotJob& job) {
+  if (job.status.holds.empty() && !job.spec.hold) return;
+  const bool needs_memory =
+      std::ranges::count(job.status.holds, Reason::kMemoryLimitExceeded, &Hold::reason) > 0;
+  const Advice advice = advise(job);
+  std::string command = "kubectl slot release " + job.meta.name + session.same_place();
+  if (needs_memory && advice.next_memory) command += " --memory " + to_string(*advice.next_memory);
+  if (advice.next_runtime) command += " --max-runtime " + to_string(*advice.next_runtime);
+  say_command(command, "To release it:");
+}
+
+// A task counts as running from when it has a slot, even if kubelet cannot start it. Returns whether any is
+// so.
+bool say_stuck_tasks(Session& session, const SlotJob& job) {
+  if (job.status.running == 0 || !may_list(session, {kube::kPods, job.meta.ns})) return false;
+  IndexSet tasks;
+  ContainerStatus example;
+  for (const Pod& pod : pods_of(session, job)) {
+    if (const ContainerStatus* stuck = stuck_container(pod)) {
+      tasks.insert(pod.task->index);
+      example = *stuck;
+    }
+  }
+  if (tasks.empty()) return false;
+  say(named_tasks(tasks) + ", " + example.reason, "Not started: ", Tone::kWarning);
+  say(example.message, "  ");
+  return true;
+}
+
+nlohmann::json diagnosis_as_data(const SlotJob& job, JobStatus status, const Diagnosis& diagnosis) {
+  status.waiting = diagnosis.waiting;
+  const nlohmann::json whole_status = status;
+  nlohmann::json data;
+  data["namespace"] = job.meta.ns;
+  data["job"] = job.meta.name;
+  for (const char* name : {"phase", "idle", "running", "held", "waiting", "holds", "failures"}) {
+    if (whole_status.contains(name) && !whole_status[name].is_null()) data[name] = whole_status[name];
+  }
+  if (diagnosis.waiting) data["source"] = diagnosis.live ? "live" : "status";
+  if (!diagnosis.quota.empty()) data["quota"] = diagnosis.quota;
+  if (!diagnosis.place.empty()) data["place"] = diagnosis.place;
+  return data;
+}
+
+}  // namespace
+
+Command why_command() {
+  auto name = std::make_shared<std::string>();
+  auto run = [name](Session& session) {
+    const SlotJob job = session.job(*name);
+    const JobStatus status = current_status(job);
+    const Diagnosis diagnosis =
+        status.idle > 0 ? diagnose_waiting(session, job) : Diagnosis{.waiting = status.waiting};
+    if (session.wants_data()) {
+      session.print_data(diagnosis_as_data(job, status, diagnosis));
+      return kSuccess;
+    }
+    say(fmt::format("{} is {}: {}.", job.meta.name, to_string(status.phase), task_counts(status)));
+    if (status.requeued > 0) {
+      say(fmt::format("{}; the last: {}", counted(status.requeued, "attempt"), status.last_requeue),
+          "Requeued: ");
+    }
+    say_stopped_tasks(status);
+    say_how_to_see_a_failure(session, job);
+    say_how_to_release(session, job);
+    const bool stuck = say_stuck_tasks(session, job);
+    if (status.idle > 0) {
+      say_waiting(diagnosis, status.idle);
+    } else if (status.waiting) {
+      say(status.waiting->message, status.waiting->reason + ": ", Tone::kWarning);
+    } else if (status.held == 0 && status.failed == 0 && !stuck) {
+      say("Nothing is waiting or held.");
+    }
+    return kSuccess;
+  };
+  return {.name = "why",
+          .summary = "Explain why a job waits or is held",
+          .examples = "  kubectl slot why sweep",
+          .arguments = {{"JOB", "The job", name.get(), "", true, Completion::kJobs}},
+          .formats = {"json", "yaml"},
+          .run = run};
+}
+
+}  // namespace slotwarden::cli

@@ -1,0 +1,1 @@
+slotwarden_library(cli_doctor PUBLIC cli_session PRIVATE cli_objects)

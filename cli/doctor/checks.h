@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/session/session.h"
+#include "common/api/node_report.h"
+
+// What kubectl slot doctor checks.
+namespace slotwarden::cli {
+
+struct Finding {
+  enum class Result { kOk, kWarning, kFailed };
+
+  std::string check;  // one word
+  Result result = Result::kOk;
+  std::string message;
+  std::string remedy;  // unless the result is kOk
+  std::string node;    // empty for a check of the cluster
+};
+
+// The CRDs, the operator and the RuntimeClass. A check that the user may not make gives a warning.
+std::vector<Finding> check_cluster(Session& session);
+
+struct NodeFacts {
+  enum class Agent { kUnknown, kAbsent, kNotReady, kReady };
+
+  std::string name;
+  Agent agent = Agent::kUnknown;  // its pod
+  std::optional<ReportStatus> report;
+};
+
+// Every node that has a Node or a NodeReport, by name.
+std::vector<NodeFacts> gather_nodes(Session& session);
+
+// The agent, its report, the hook, the handler, the controllers and each slot's cgroups.
+std::vector<Finding> check_node(const NodeFacts& node, Time now);
+
+}  // namespace slotwarden::cli

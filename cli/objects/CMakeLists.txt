@@ -1,0 +1,1 @@
+slotwarden_library(cli_objects PUBLIC cli_session negotiator)

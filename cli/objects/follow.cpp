@@ -1,0 +1,103 @@
+#include "cli/objects/follow.h"
+
+#include "cli/objects/jobs.h"
+#include "cli/terminal/progress.h"
+#include "common/base/text.h"
+#include "common/kube/watch.h"
+
+namespace slotwarden::cli {
+namespace {
+
+bool has_settled(const SlotJob& job) {
+  if (job.status.phase == JobPhase::kCompleted || job.status.phase == JobPhase::kFailed) return true;
+  // Just after a release, the status still says Held.
+  bool is_current =
+      job.status.observed_generation >= job.meta.generation && job.status.observed_release == job.release;
+  return is_current && job.status.phase == JobPhase::kHeld;
+}
+
+// One line that redraws itself on a terminal. Elsewhere, a new line at most every ten seconds.
+class ProgressView {
+ public:
+  void show(const SlotJob& job) {
+    JobStatus status = current_status(job);
+    auto now = runtime::Clock::now();
+    std::string line = progress_.line(status, now, output_width() - 1);
+    if (status.running == 0 && status.waiting && std::exchange(reason_, status.waiting->reason) != reason_) {
+      clear();
+      say(status.waiting->message, "Waiting: ");
+    }
+    if (output_is_terminal()) return write_out("\r" + line + "\033[K");
+    std::string counts = task_counts(status);
+    if (counts == printed_counts_ || now < next_line_) return;
+    write_out(line + "\n");
+    printed_counts_ = counts;
+    next_line_ = now + std::chrono::seconds(10);
+  }
+
+  static void clear() {
+    if (output_is_terminal()) write_out("\r\033[K");
+  }
+
+ private:
+  Progress progress_;
+  std::string reason_;
+  std::string printed_counts_;
+  runtime::Clock::time_point next_line_;
+};
+
+Exit report_outcome(Session& session, const SlotJob& job) {
+  const JobStatus& status = job.status;
+  const std::string& name = job.meta.name;
+  if (status.phase == JobPhase::kCompleted) {
+    std::string took =
+        status.started && status.finished ? " in " + approximate(*status.finished - *status.started) : "";
+    say(fmt::format("{} completed: {}{}.", name, counted(status.succeeded, "task"), took));
+    return kSuccess;
+  }
+  bool held = status.phase == JobPhase::kHeld;
+  say(fmt::format("{} {}: {}.", name, held ? "is held" : "failed", task_counts(status)));
+  say_stopped_tasks(status);
+  if (held) {
+    say_command(fmt::format("kubectl slot why {}{}", name, session.same_place()), "See:");
+  } else {
+    say_how_to_see_a_failure(session, job);
+  }
+  return held ? kJobHeld : kJobFailed;
+}
+
+}  // namespace
+
+Exit follow_job(Session& session, const std::string& name, std::optional<Duration> timeout) {
+  auto deadline = timeout ? runtime::Clock::now() + *timeout : runtime::Clock::time_point::max();
+  SlotJob job = session.job(name);
+  ProgressView view;
+  bool following = false;
+  bool exists = false;
+  kube::Watch<SlotJob> watch(
+      session.client().async(), job_selection(session, name),
+      {.changed =
+           [&](SlotJob changed) {
+             if (changed.meta.uid != job.meta.uid) return;
+             job = std::move(changed);
+             exists = true;
+           },
+       .deleted = [&](const kube::ObjectId&, const std::optional<SlotJob>&) { exists = false; },
+       .synced = [&] { following = true; },
+       .failed = report_watch_failures(following)});
+  auto is_over = [&] { return has_settled(job) || (following && !exists); };
+  while (!is_over() && runtime::Clock::now() < deadline) {
+    view.show(job);
+    session.client().loop().run_until(is_over, std::chrono::milliseconds(500));
+  }
+  ProgressView::clear();
+
+  if (has_settled(job)) return report_outcome(session, job);
+  if (is_over()) throw Error("{} was deleted", job.meta.name);
+  note(fmt::format("{} has not finished after {}: {}", job.meta.name, to_string(*timeout),
+                   task_counts(current_status(job))),
+       "error: ");
+  return kTimedOut;
+}
+
+}  // namespace slotwarden::cli

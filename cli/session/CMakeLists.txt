@@ -1,0 +1,1 @@
+slotwarden_library(cli_session PUBLIC cli_terminal kube)

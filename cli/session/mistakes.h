@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/session/command.h"
+
+// What to tell someone whose words the flag parser had no use for.
+namespace slotwarden::cli {
+
+std::string unknown_command(const std::string& word, const std::vector<Command>& commands);
+
+// `words` is not empty. `arguments` are all that `command` takes.
+std::string unexpected_words(const std::vector<std::string>& words, const Command& command,
+                             const std::vector<Argument>& arguments);
+
+}  // namespace slotwarden::cli

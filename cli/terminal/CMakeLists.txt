@@ -1,0 +1,1 @@
+slotwarden_library(cli_terminal PUBLIC runtime)
