@@ -50,23 +50,37 @@ assert_nothing_missing() {
   [[ -z $missing ]] || fail "the release has $1 that are now missing:"$'\n'"$missing"
 }
 
+# For `simulate`: one job that fits, and one for which physics must give back what it would then have borrowed.
+what_if() {
+  job_manifest small true
+  echo ---
+  job_manifest wide true "{cpus: \"750m\", template: {spec: {nodeSelector: {\"kubernetes.io/hostname\": \"$NODE\"}}}}"
+  echo ---
+  field "node/$NODE" '.status.allocatable.cpu = "1"'
+  echo ---
+  field quotagroup/physics '.spec.quota.cpus = "0"'
+}
+
 # json_keys PLUGIN: prints "COMMAND: PATH TYPE" for all that the plugin prints as JSON.
 json_keys() {
-  local command status
+  local command flags status
   kubectl get nodes,pods,slotwarden -o yaml >"$TMP/cluster.yaml"
-  job_manifest newcomer true >"$TMP/newcomer.json"
+  what_if >"$TMP/what-if.yaml"
   for command in queue 'queue --held' 'queue grown' why\ {idle,parked,queued,dependent,held,paused,failed,succeeds,done} \
-    usage usage\ {done,grown} nodes "nodes $NODE" quota doctor 'simulate -f cluster.yaml -f newcomer.json' \
-    'run pi --image perl --memory 200Mi --count 3 --retries 1 --max-memory 1Gi --after done --dry-run'; do
+    usage usage\ {done,grown} nodes "nodes $NODE" quota doctor simulate run; do
+    case $command in
+      simulate) flags=(-f "$TMP/cluster.yaml" -f "$TMP/what-if.yaml" --min-run-time 0s) ;;
+      run) flags=(pi --image perl --memory 200Mi --count 3 --retries 1 --max-memory 1Gi --after 'done' --dry-run) ;;
+      *) flags=() ;;
+    esac
     status=0
     # shellcheck disable=SC2086 # a command is several words
-    env --chdir "$TMP" "$1" $command -o json >"$TMP/output.json" || status=$?
+    "$1" $command "${flags[@]}" -o json >"$TMP/output.json" || status=$?
     # doctor finds fault with simulated nodes.
     [[ $status == 0 || $command:$status == doctor:1 ]] || fail "'$1 $command' exited $status"
-    # The objects that `queue` and others pass on whole are compared elsewhere, and how they were written is the server's.
-    jq -r --arg command "${command%% -f *}" 'paths as $path | select($path | any(. == "managedFields") | not) |
-      "\($command | sub(" pi .*"; "")): \($path | map(if type == "number" then "[]" else ".\(.)" end) | add) \(getpath($path) | type)"' \
-      "$TMP/output.json"
+    # Some commands pass objects on whole, and managedFields are the API server's business.
+    jq -r --arg command "$command" 'paths as $path | select($path | any(. == "managedFields") | not) |
+      "\($command): \($path | map(if type == "number" then "[]" else ".\(.)" end) | add) \(getpath($path) | type)"' "$TMP/output.json"
   done | sort -u
 }
 
