@@ -47,6 +47,17 @@ tier_integration() {
   fi
 }
 
+# Its tests are the steps of one upgrade, so the filter chooses among the releases.
+tier_upgrade() {
+  local commit folder
+  build "$BUILD" "${PROGRAMS[@]}" standin
+  "$ROOT/hack/image" >/dev/null
+  for commit in $("$ROOT/hack/released" list | grep -E -- "$filter"); do
+    folder=$("$ROOT/hack/released" build "$commit")
+    tally "upgrade from $commit" on_cluster --no-chart "$ROOT/hack/cluster" run env RELEASE="$folder" "$harness" upgrade
+  done
+}
+
 # use_instrumented_build NAME SANITIZERS [CMAKE_OPTION...]
 use_instrumented_build() {
   export SLOTWARDEN_BUILD=$ROOT/build-$1
