@@ -39,3 +39,47 @@ download_and_unpack() {
   done
   rm -rf "$CACHE/downloads"
 }
+
+# unpack_debian13 FOLDER PACKAGE...: those packages of Debian 13 and all that they depend on, which makes FOLDER a small
+# system that chroot can enter. No package's scripts are run. Asking for other packages replaces the folder.
+unpack_debian13() {
+  holds_packages "$@" || step "Unpacking Debian 13's ${*:2}" with_lock "$CACHE/lock" download_debian13 "$@"
+}
+
+holds_packages() { [[ -e $1/.packages && $(<"$1/.packages") == "${*:2}" ]]; }
+
+# The folder gets its name only once it is whole.
+download_debian13() {
+  local partial=$1.partial state=$CACHE/downloads name
+  ! holds_packages "$@" || return 0 # another checkout got there first
+  rm -rf "$partial" "$state"
+  mkdir -p "$state"/{lists,archives}/partial "$partial"/usr/{bin,lib,lib64,sbin}
+  for name in bin lib lib64 sbin; do ln -s "usr/$name" "$partial/$name"; done
+
+  # This apt has its own sources and lists, believes that nothing is installed, and leaves the machine's apt alone.
+  name=$(debian_mirror)
+  echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $name trixie main" >"$state/sources.list"
+  touch "$state/status"
+  local apt=(apt-get -q -o Acquire::Retries=3 -o Acquire::Languages=none -o APT::Sandbox::User=root
+    -o "Dir::State=$state" -o "Dir::State::status=$state/status" -o "Dir::Cache=$state"
+    -o "Dir::Etc::SourceList=$state/sources.list" -o Dir::Etc::SourceParts=/dev/null)
+  "${apt[@]}" update --error-on=any
+  "${apt[@]}" install --download-only --no-install-recommends -y "${@:2}"
+
+  for name in "$state"/archives/*.deb; do
+    dpkg-deb --fsys-tarfile "$name" | tar -x --keep-directory-symlink -C "$partial"
+  done
+  echo "${*:2}" >"$partial/.packages"
+  rm -rf "$state" "$1"
+  mv "$partial" "$1"
+}
+
+# The address from which this machine's apt gets Debian itself.
+debian_mirror() {
+  # shellcheck disable=SC2016 # apt's own notation
+  local ask=(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' 'Component: main') mirrors
+  [[ $("${ask[@]}") ]] || apt_get update >&2
+  mirrors=$("${ask[@]}")
+  [[ $mirrors ]] || die "none of apt's sources is a mirror of Debian"
+  echo "${mirrors%%$'\n'*}"
+}
