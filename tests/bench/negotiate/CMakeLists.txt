@@ -1,3 +1,4 @@
-add_executable(negotiate_bench main.cpp)
-target_link_libraries(negotiate_bench PRIVATE negotiator reference_negotiator)
+add_executable(negotiate_bench condor_files.cpp main.cpp workload.cpp)
+slotwarden_expose_headers(negotiate_bench PRIVATE)
+target_link_libraries(negotiate_bench PRIVATE negotiator)
 set_target_properties(negotiate_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
