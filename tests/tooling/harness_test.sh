@@ -54,3 +54,28 @@ test_what_setup_file_starts_serves_every_test() {
     test_a() { kill -0 "$(<"$FILE_TMP/pid")"; }'
   test -e "$TMP/torn-down"
 }
+
+# listed TEXT LENGTH: the names of the tests of that length, in a file of three tests that also holds TEXT.
+listed() { sample "$1"$'\ntest_a() { :; }\ntest_b() { :; }\ntest_c() { :; }' -l -s "$2" | sed 's/.*:test_//' | xargs; }
+
+test_each_test_is_either_short_or_long() {
+  prints 'a b c' listed '' short
+  prints 'a b c' listed long long
+  prints 'a c' listed 'long test_b' short
+  prints b listed 'long test_b' long
+  prints 'a b c' listed 'long test_b' all
+  prints 'a c' listed 'long --except test_a test_c' short
+  prints b listed 'long --except test_a test_c' long
+}
+
+test_a_short_run_says_how_many_tests_it_left_out() {
+  local text='long test_b; test_a() { :; }; test_b() { false; }'
+  assert_contains "$(sample "$text" -s short)" "1 left to hack/test long" "1 passed, 0 failed"
+  assert_fails sample "$text"
+  assert_contains "$OUTPUT" "1 passed, 1 failed"
+}
+
+test_a_mark_for_a_test_that_does_not_exist_is_a_failure() {
+  assert_fails sample 'long --except test_renamed; test_a() { :; }' -s short
+  assert_contains "$OUTPUT" "test_renamed, which is not a test" "cannot be loaded"
+}
