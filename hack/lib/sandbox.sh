@@ -80,6 +80,6 @@ start_temporary_sandbox() {
   STATE=$STATES/sandbox.$$
   trap remove_sandbox EXIT
   trap 'exit 130' INT TERM HUP
-  remove_sandbox
+  erase_sandbox # $STATES stays, as another sandbox may be starting in it
   start_sandbox "$@"
 }
