@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Adds up the closing lines of several test runs.
+# Adds up the closing lines of several test runs, and notes how long each took.
 
 tally_passed=0 tally_failed=0 tally_rows=()
 
@@ -19,10 +19,21 @@ tally() {
   ((status != 130)) || exit 130
   if ((failed == 0 && (status != 0 || passed == 0))); then failed=1; fi
   tally_passed=$((tally_passed + passed)) tally_failed=$((tally_failed + failed))
-  tally_rows+=("$(printf '%-38s %5d ok %4d not ok %6d s' "$1" "$passed" "$failed" $((SECONDS - since)))")
+  tally_row "$1" $((SECONDS - since)) "$(printf '%5d ok %4d not ok' "$passed" "$failed")"
 }
 
+# timed NAME CMD...: a row for work that is no test.
+timed() {
+  local since=$SECONDS
+  "${@:2}"
+  tally_row "$1" $((SECONDS - since))
+}
+
+# tally_row NAME SECONDS [COUNTS]
+tally_row() { tally_rows+=("$(printf '%-38s %20s %6d s' "$1" "${3:-}" "$2")"); }
+
 report_tally() {
+  tally_row total "$SECONDS"
   printf '%s\n' '' "${tally_rows[@]}" "$tally_passed passed, $tally_failed failed"
   ((tally_failed == 0 && tally_passed > 0))
 }

@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154 # $filter is hack/test's
+# shellcheck shell=bash disable=SC2154 # $filter and $length are hack/test's
 # How each tier of hack/test is run.
 
 harness=$ROOT/tests/harness/run
@@ -19,6 +19,9 @@ has_ctests() {
   [[ $(ctest --test-dir "$BUILD" --show-only --label-regex "^$1\$" --tests-regex "${filter:-.}") != *"Total Tests: 0"* ]]
 }
 
+# has_scripts TIER
+has_scripts() { "$harness" -l -s "$length" -k "$filter" "$1" >/dev/null; }
+
 # on_cluster OPTION CMD...: runs CMD with a fresh cluster, which it then removes.
 on_cluster() (
   "$ROOT/hack/cluster" down
@@ -30,21 +33,33 @@ on_cluster() (
 
 tier_lint() { tally lint counted "$ROOT/hack/lint"; }
 tier_unit() { tally "unit${1:-}" run_ctest unit env CTEST_PARALLEL_LEVEL="$(nproc)"; }
-tier_tooling() { tally tooling "$harness" -k "$filter" tooling; }
+tier_tooling() { tally tooling "$harness" -s "$length" -k "$filter" tooling; }
 tier_release() { tally release "$harness" -k "$filter" release; }
-tier_container() { tally container "$ROOT/hack/sandbox" "$harness" -k "$filter" container; }
-tier_e2e() { tally e2e on_cluster '' "$ROOT/hack/cluster" run "$harness" -k "$filter" e2e; }
-tier_guest() { tally guest "$ROOT/hack/guest" test -k "$filter"; }
+tier_container() { tally container "$ROOT/hack/sandbox" "$harness" -s "$length" -k "$filter" container; }
+tier_e2e() { tally e2e on_cluster '' "$ROOT/hack/cluster" run "$harness" -s "$length" -k "$filter" e2e; }
+tier_guest() { tally guest "$ROOT/hack/guest" test -s "$length" -k "$filter"; }
 
 tier_integration() {
   local scripts=''
-  if "$harness" -l -k "$filter" integration >/dev/null; then scripts=1; fi
+  if has_scripts integration; then scripts=1; fi
   if [[ $scripts ]]; then
-    tally "integration${1:-}" on_cluster --api-only "$ROOT/hack/cluster" run "$harness" -k "$filter" integration
+    tally "integration${1:-}" on_cluster --api-only "$ROOT/hack/cluster" run \
+      "$harness" -s "$length" -k "$filter" integration
   fi
-  if [[ -z $scripts ]] || has_ctests integration; then
+  if [[ $length != long ]] && { [[ -z $scripts ]] || has_ctests integration; }; then
     tally "integration, C++${1:-}" on_cluster --api-only run_ctest integration "$ROOT/hack/cluster" run
   fi
+}
+
+# Starts only the environments that have a long test to run.
+tier_long() {
+  local tier length=long found=''
+  for tier in tooling container integration e2e guest; do
+    has_scripts "$tier" || continue
+    found=1
+    "tier_$tier"
+  done
+  [[ $found ]] || die "no long test was found"
 }
 
 # Its tests are the steps of one upgrade, so the filter chooses among the releases.
@@ -67,7 +82,7 @@ use_instrumented_build() {
 
 # Reports go to files, because a test may not notice that a server it started in the background has made one.
 tier_sanitize() {
-  local reports=$ROOT/build-asan/reports
+  local reports=$ROOT/build-asan/reports length=all
   rm -rf "$reports"
   export ASAN_OPTIONS="log_path='$reports/report'" UBSAN_OPTIONS="log_path='$reports/report':print_stacktrace=1"
   export TSAN_OPTIONS="log_path='$reports/report':suppressions='$ROOT/tests/tsan.supp'"

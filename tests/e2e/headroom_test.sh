@@ -5,6 +5,7 @@ source "$ROOT/tests/support/node.sh"
 
 exclusive
 time_limit 400
+long test_a_hundred_tasks_that_are_slow_to_touch_their_memory_never_overcommit_the_headroom
 
 setup() {
   await_empty_node
@@ -53,18 +54,25 @@ test_a_task_whose_sidecar_fails_the_last_check_is_requeued() {
   await_phase job Completed
 }
 
-test_a_hundred_tasks_that_are_slow_to_touch_their_memory_never_overcommit_the_headroom() {
+# slow_tasks_keep_to_the_headroom COUNT: more than 17 would overcommit it if they all started at once.
+slow_tasks_keep_to_the_headroom() {
   local most
   leave_headroom 1200
-  submit slow 'sleep 2; dd if=/dev/zero bs=40M count=1 | sleep 0.5' '{count: 100, cpus: "10m", memory: "80Mi"}'
+  submit slow 'sleep 2; dd if=/dev/zero bs=40M count=1 | sleep 0.5' "{count: $1, cpus: \"10m\", memory: \"80Mi\"}"
   eventually -t 360 job_is slow '.status.phase == "Completed"'
 
   # shellcheck disable=SC2016
   most=$(pod_history '[foreach .[] as $pod ({}; .[$pod.name] = $pod.live; map(select(.)) | length)] | max')
   # The upper bound is leave_headroom's. By requests alone, 49 would fit.
   assert_between $((most * 80)) 700 1400 "the most MiB promised at once"
-  assert_eq "$(attempts_of slow)" 100 "attempts, of which none was refused or evicted,"
+  assert_eq "$(attempts_of slow)" "$1" "attempts, of which none was refused or evicted,"
   still_occupies owner
+}
+
+test_tasks_that_are_slow_to_touch_their_memory_never_overcommit_the_headroom() { slow_tasks_keep_to_the_headroom 25; }
+
+test_a_hundred_tasks_that_are_slow_to_touch_their_memory_never_overcommit_the_headroom() {
+  slow_tasks_keep_to_the_headroom 100
 }
 
 test_a_node_full_of_page_cache_still_takes_tasks() {

@@ -3,6 +3,7 @@
 
 exclusive
 time_limit 420
+long test_100_deaths_in_the_first_milliseconds_are_100_holds
 
 # shellcheck source=tests/support/slots/jobs.sh
 source "$ROOT/tests/support/slots/jobs.sh"

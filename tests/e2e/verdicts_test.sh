@@ -10,6 +10,12 @@ test_a_tree_that_outgrows_its_slot_is_held_however_it_does_so() {
   assert_eq "$(job_pods job | jq -c '[.[].status.phase] - ["Failed", "Succeeded"]')" '[]' "pods still running"
 }
 
+# verdicts_node_test.sh fills the node with these.
+test_deaths_in_the_first_milliseconds_are_holds() {
+  submit job "$DIES_AT_ONCE" "{memory: \"$SLOT\", cpus: \"10m\", count: 5}"
+  await_memory_hold job 0-4
+}
+
 test_filling_shm_is_held_and_the_message_names_it() {
   submit_each SHM_BY_CP SHM_BY_WRITES SHM_BY_MMAP
   await_job job '.status.held == 3'

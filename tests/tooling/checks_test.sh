@@ -41,6 +41,21 @@ test_a_failing_or_empty_tier_fails_the_run() {
   assert_eq "${OUTPUT##*$'\n'}" "0 passed, 1 failed"
 }
 
+test_long_tests_run_only_in_their_own_tier_and_every_run_is_timed() {
+  local tier
+  for tier in container integration e2e guest; do
+    mkdir "tests/$tier"
+    echo 'test_short() { false; }' >"tests/$tier/sample_test.sh"
+  done
+  echo 'long test_slow; test_quick() { :; }; test_slow() { false; }' >tests/tooling/sample_test.sh
+  assert_matches "$(hack/test tooling)" 'build +[0-9]+ s.tooling +1 ok +0 not ok +[0-9]+ s.total +[0-9]+ s.1 passed, 0 failed$'
+  assert_fails hack/test long
+  assert_eq "${OUTPUT##*$'\n'}" "0 passed, 1 failed"
+  assert_contains "$OUTPUT" test_slow
+  assert_fails hack/test long quick
+  assert_contains "$OUTPUT" "no long test was found"
+}
+
 test_a_benchmark_needs_an_optimised_build_and_ends_with_its_ratio() {
   mkdir tests/bench
   echo 'echo "ratio $1"' >tests/bench/sample.sh
