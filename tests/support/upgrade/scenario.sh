@@ -187,6 +187,9 @@ await_every_end() {
     await_job $job '.status | .phase == "Completed" and .failed == 0'
   done
   await_job overflows '.status.holds | map([.tasks, .reason, .code, .subcode]) == [["0-1", "MemoryLimitExceeded", 34, 102]]'
+  # An exit code of 0 would complete the job even if the hook had left no verdict, with the task's use in it.
+  assert_json "$(job_pods succeeds)" \
+    'map(.status.containerStatuses[0].state.terminated.message | fromjson.reason) == ["Exited", "Exited"]'
   job_is grown '.status.grown == [{memory: "128Mi", tasks: 2}]'
   job_is failed '.status | .phase == "Failed" and .failures[0].exitCode == 3'
   for job in succeeds overflows queued grown; do job_is $job '.status.requeued == 0'; done
