@@ -1,5 +1,6 @@
 #!/bin/bash
-# The agent against kubelet, on a node with 50 live slots: CPU time over one minute, and resident memory.
+# All that Slotwarden runs on a node with 50 live slots, against kubelet: CPU time over one minute, and memory.
+# That is the agent, the programs that it starts, and each slot's keeper. The ratio is of CPU time.
 # needs: chart
 set -Eeuo pipefail
 # shellcheck source=tests/harness/assert.sh
@@ -47,14 +48,17 @@ sleep $WINDOW
 after=$(readings)
 all_running
 
+# The keepers share one program's pages, which their resident sizes would count 50 times.
 awk -v window=$WINDOW -v slots=$SLOTS -v agent="$(memory_kib Rss "$agent")" -v kubelet="$(memory_kib Rss "$kubelet")" \
   -v keepers="$(memory_kib Pss "${keepers[@]}")" '
-  function row(name, column, kib, kind) {
-    printf "%-11s %7.2f ms of CPU a second %7.1f MiB %s\n", name, ($(column + 3) - $column) / 1e6 / window, kib / 1024, kind
+  function row(name, ns, kib, kind) {
+    printf "%-11s %7.2f ms of CPU a second %7.1f MiB %s\n", name, ns / 1e6 / window, kib / 1024, kind
   }
   {
-    row("agent", 1, agent, "resident")
-    row("kubelet", 2, kubelet, "resident")
-    row(slots " keepers", 3, keepers, "proportional")
-    printf "ratio %.3f\n", ($4 - $1) / ($5 - $2)
+    agent_ns = $4 - $1; kubelet_ns = $5 - $2; keepers_ns = $6 - $3
+    row("agent", agent_ns, agent, "resident")
+    row(slots " keepers", keepers_ns, keepers, "proportional")
+    row("together", agent_ns + keepers_ns, agent + keepers, "in all")
+    row("kubelet", kubelet_ns, kubelet, "resident")
+    printf "ratio %.3f\n", (agent_ns + keepers_ns) / kubelet_ns
   }' <<<"$before $after"
