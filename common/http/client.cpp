@@ -8,7 +8,7 @@
 #include "common/base/error.h"
 #include "common/base/text.h"
 #include "common/http/exchange.h"
-#include "common/http/pool.h"
+#include "common/http/threads.h"
 
 namespace slotwarden::http {
 namespace {
@@ -125,7 +125,7 @@ struct Client::State {
 };
 
 Client::Client(runtime::Loop& loop, const ClientOptions& options) {
-  start_pool();
+  start_threads();
   state_ = std::make_unique<State>(loop, options);
 }
 

@@ -7,7 +7,7 @@
 
 #include "common/base/error.h"
 #include "common/base/text.h"
-#include "common/http/pool.h"
+#include "common/http/threads.h"
 
 namespace slotwarden::http {
 namespace {
@@ -70,7 +70,7 @@ struct Server::State {
 
 Server::Server(runtime::Loop& loop, const std::string& listen,
                std::function<Page(const std::string&)> serve) {
-  start_pool();
+  start_threads();
   state_.reset(
       new State{.serve = std::move(serve), .inbox = runtime::Inbox(loop), .listener{listen_url(listen)}});
   state_->listener.support([state = state_.get()](const http_request& request) { state->accept(request); });

@@ -6,7 +6,7 @@
 namespace slotwarden::agent {
 namespace {
 
-constexpr std::chrono::seconds kSignOffTime{3};
+constexpr std::chrono::seconds kShutdownReportTime{3};
 constexpr size_t kLongestHookMessage = 1024;  // The bound of the NodeReport's schema.
 
 // kubelet limits the cgroup of all pods to the node's allocatable memory.
@@ -34,11 +34,11 @@ Agent::Agent(runtime::Loop& loop, const Options& options)
       sources_(find_memory_sources()),
       status_{.agent_version = std::string(version()),
               .cgroup_version = static_cast<int>(sources_.hierarchy.version)},
-      warden_(loop, store_, registry_,
-              {.sources = sources_,
-               .host_root = options.install.host_root,
-               .longest_grace = options.eviction_grace},
-              [this] { report(); }),
+      node_monitor_(loop, store_, registry_,
+                    {.sources = sources_,
+                     .host_root = options.install.host_root,
+                     .longest_grace = options.eviction_grace},
+                    [this] { report(); }),
       client_(loop, kube::load_config({.kubeconfig = options.kubeconfig}), client_options(registry_)),
       nodes_(client_,
              {.resource = kube::kNodes, .fields = "metadata.name=" + options.node, .skip = {"images"}},
@@ -56,7 +56,7 @@ Agent::Agent(runtime::Loop& loop, const Options& options)
       endpoint_(loop, registry_, options.listen, [this] { return publisher_.has_published(); }) {
   registry_.on_scrape([this](metrics::Registry& scrape) { export_status(scrape, status_); });
   // The last agent's policy holds until the API server answers.
-  attempt("cannot read the policy file", [&] {
+  try_or_warn("cannot read the policy file", [&] {
     if (const auto policy = store_.policy()) adopt_policy(*policy);
   });
   runtime::log_info("agent started",
@@ -67,9 +67,9 @@ void Agent::follow_policy() {
   if (!policy_pending_ || !policies_.synced() || !node()) return;
   std::vector<SlotPolicy> policies;
   for (const auto& [key, policy] : policies_.objects()) policies.push_back(policy);
-  const slot::Policy policy = resolve_policy(*node(), policies, warden_.total_memory());
+  const slot::Policy policy = resolve_policy(*node(), policies, node_monitor_.total_memory());
   if (policy != policy_) {
-    if (!attempt("cannot write the policy file", [&] { store_.save_policy(policy); })) return;
+    if (!try_or_warn("cannot write the policy file", [&] { store_.save_policy(policy); })) return;
     adopt_policy(policy);
   }
   policy_pending_ = false;
@@ -81,15 +81,15 @@ void Agent::adopt_policy(const slot::Policy& policy) {
                     {{"policy", policy.name}, {"reserve", to_string(policy.memory_reserve)}});
   policy_ = policy;
   status_.policy = policy.name;
-  warden_.set_reserve(policy.memory_reserve);
-  if (hook_ || signing_off_) return;
+  node_monitor_.set_reserve(policy.memory_reserve);
+  if (hook_ || shutting_down_) return;
   hook_.emplace(loop_, real_hook_steps(options_.install, sources_.hierarchy),
                 [this](const install::Status& status) { on_hook_status(status); });
 }
 
 void Agent::on_hook_status(const install::Status& status) {
   const std::string message = shortened(printable(status.message), kLongestHookMessage);
-  if (signing_off_ || (status.working == status_.hook_ready && message == status_.hook_message)) return;
+  if (shutting_down_ || (status.working == status_.hook_ready && message == status_.hook_message)) return;
   runtime::log(status.working ? runtime::LogLevel::kInfo : runtime::LogLevel::kError,
                status.working ? "the hook works" : "the hook does not work",
                {{"reason", status.reason}, {"detail", message}});
@@ -97,13 +97,13 @@ void Agent::on_hook_status(const install::Status& status) {
   status_.hook_reason = status.reason;
   status_.hook_message = message;
   // The fault may be a policy file that someone removed or damaged.
-  if (!status.working) attempt("cannot write the policy file", [&] { store_.save_policy(*policy_); });
+  if (!status.working) try_or_warn("cannot write the policy file", [&] { store_.save_policy(*policy_); });
 }
 
 void Agent::report() {
   const ReportStatus before{.memory = status_.memory, .pressure = status_.pressure};
   status_.time = wall_clock();
-  warden_.describe(status_);
+  node_monitor_.describe(status_);
   if (status_.pressure.high != before.pressure.high) {
     runtime::log_warning(status_.pressure.high ? "the node is under pressure" : "the pressure is over",
                          {{"detail", status_.pressure.message}});
@@ -113,21 +113,21 @@ void Agent::report() {
   follow_policy();
 
   // No report is better than one that invites tasks under the wrong policy.
-  if (signing_off_ || policy_pending_ || status_.hook_reason.empty() || !node()) return;
+  if (shutting_down_ || policy_pending_ || status_.hook_reason.empty() || !node()) return;
   if (!publisher_.is_due(status_)) return;
-  warden_.describe_afresh(status_);
+  node_monitor_.describe_afresh(status_);
   publisher_.publish(node()->meta, status_);
 }
 
-void Agent::sign_off() {
-  signing_off_ = true;
+void Agent::report_shutdown() {
+  shutting_down_ = true;
   const auto idle = [this] { return !publisher_.busy(); };
-  if (loop_.run_until(idle, kSignOffTime) && publisher_.has_published() && node()) {
+  if (loop_.run_until(idle, kShutdownReportTime) && publisher_.has_published() && node()) {
     status_.hook_ready = false;
     status_.hook_reason = "AgentStopped";
     status_.hook_message = "the node's agent has stopped; check its pod in the DaemonSet slotwarden-agent";
     publisher_.publish(node()->meta, status_);
-    loop_.run_until(idle, kSignOffTime);
+    loop_.run_until(idle, kShutdownReportTime);
   }
   runtime::log_info("agent stopped");
 }

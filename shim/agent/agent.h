@@ -8,8 +8,8 @@
 #include "common/kube/cache.h"
 #include "common/metrics/endpoint.h"
 #include "shim/agent/hook_monitor.h"
+#include "shim/agent/node_monitor.h"
 #include "shim/agent/publisher.h"
-#include "shim/agent/warden.h"
 
 namespace slotwarden::agent {
 
@@ -22,15 +22,15 @@ struct Options {
   install::Options install;
 };
 
-// The daemon on each node. It joins the Warden, which protects the node whatever else is down, to the API
-// server (the policy in, the report out) and to containerd (the hook).
+// The daemon on each node. It joins the NodeMonitor, which protects the node whatever else is down, to the
+// API server (the policy in, the report out) and to containerd (the hook).
 class Agent {
  public:
   // Throws if it cannot reach the node's cgroups or state folder, or cannot listen.
   Agent(runtime::Loop& loop, const Options& options);
 
   // Once the loop has stopped: tells the operator, within a few seconds or not at all, to send no more tasks.
-  void sign_off();
+  void report_shutdown();
 
  private:
   const Node* node() const { return nodes_.find("", options_.node); }
@@ -47,9 +47,9 @@ class Agent {
   ReportStatus status_;
   std::optional<slot::Policy> policy_;  // As it is in the store.
   bool policy_pending_ = true;
-  bool signing_off_ = false;
+  bool shutting_down_ = false;
 
-  Warden warden_;
+  NodeMonitor node_monitor_;
   kube::Client client_;
   kube::Cache<Node> nodes_;
   kube::Cache<SlotPolicy> policies_;

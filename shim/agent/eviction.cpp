@@ -6,8 +6,8 @@
 namespace slotwarden::agent {
 namespace {
 
-constexpr Bytes kLowestKillLine = kMiB * 112;
-constexpr Bytes kLowestEvictionLine = kMiB * 160;
+constexpr Bytes kLowestKillThreshold = kMiB * 112;
+constexpr Bytes kLowestEvictionThreshold = kMiB * 160;
 constexpr Bytes kFastestGrowthPerMillisecond = kMiB * 2;
 
 // The most that `count` of `by_use` (largest first) can free without the one at `skipped`.
@@ -33,22 +33,22 @@ size_t cheapest_sufficient(const std::vector<Candidate>& by_use, size_t others, 
 
 }  // namespace
 
-Waterlines waterlines(Bytes reserve) {
-  const Bytes evict = std::max(reserve * 3 / 4, kLowestEvictionLine);
+EvictionThresholds eviction_thresholds(Bytes reserve) {
+  const Bytes evict = std::max(reserve * 3 / 4, kLowestEvictionThreshold);
   return {.restore = std::max(reserve, evict * 4 / 3),
           .evict = evict,
-          .kill = std::max(evict / 3, kLowestKillLine)};
+          .kill = std::max(evict / 3, kLowestKillThreshold)};
 }
 
-Duration grace_period(Bytes available, const Waterlines& lines, Duration longest) {
-  const double left = static_cast<double>((available - lines.kill).value) /
-                      static_cast<double>((lines.evict - lines.kill).value);
+Duration grace_period(Bytes available, const EvictionThresholds& thresholds, Duration longest) {
+  const double left = static_cast<double>((available - thresholds.kill).value) /
+                      static_cast<double>((thresholds.evict - thresholds.kill).value);
   return std::chrono::duration_cast<Duration>(longest * std::clamp(left, 0.0, 1.0));
 }
 
-Duration sampling_interval(Bytes available, const Waterlines& lines) {
-  const Duration until_line((available - lines.evict).value / kFastestGrowthPerMillisecond.value);
-  return std::clamp(until_line, Duration(100), Duration(1000));
+Duration sampling_interval(Bytes available, const EvictionThresholds& thresholds) {
+  const Duration until_threshold((available - thresholds.evict).value / kFastestGrowthPerMillisecond.value);
+  return std::clamp(until_threshold, Duration(100), Duration(1000));
 }
 
 std::vector<std::string> choose_victims(std::vector<Candidate> candidates, Bytes shortage) {

@@ -10,7 +10,7 @@
 namespace slotwarden::agent {
 
 // Amounts of available memory, from the highest to the lowest.
-struct Waterlines {
+struct EvictionThresholds {
   Bytes restore;  // An eviction frees enough to get back here.
   Bytes evict;    // Below this, tasks are asked to stop.
   Bytes kill;     // By here they are killed.
@@ -18,13 +18,14 @@ struct Waterlines {
 
 // Matching fills a node up to its reserve, so `evict` is below the reserve: a task that merely uses what it
 // was promised is safe. However small the reserve, `kill` is above kubelet's default threshold of 100Mi.
-Waterlines waterlines(Bytes reserve);
+EvictionThresholds eviction_thresholds(Bytes reserve);
 
-// All of `longest` at the eviction line, nothing at the kill line, and in proportion between them.
-Duration grace_period(Bytes available, const Waterlines& lines, Duration longest);
+// All of `longest` at the eviction threshold, nothing at the kill threshold, and in proportion between them.
+Duration grace_period(Bytes available, const EvictionThresholds& thresholds, Duration longest);
 
-// How long the node may go unmeasured: a second, and less once a fast allocator could reach the line sooner.
-Duration sampling_interval(Bytes available, const Waterlines& lines);
+// How long the node may go unmeasured: a second, and less once a fast allocator could reach the threshold
+// sooner.
+Duration sampling_interval(Bytes available, const EvictionThresholds& thresholds);
 
 // A pod, or a container that belongs to none.
 struct Candidate {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "shim/agent/eviction.h"
-#include "shim/agent/tenants.h"
+#include "shim/agent/live_containers.h"
 
 namespace slotwarden::agent {
 
@@ -12,28 +12,28 @@ namespace slotwarden::agent {
 // answered once however often it is measured.
 class Evictor {
  public:
-  Evictor(Tenants& tenants, metrics::Counter evictions, Duration longest_grace);
+  Evictor(LiveContainers& containers, metrics::Counter evictions, Duration longest_grace);
 
-  // Call it with every measurement. It does nothing above the eviction line.
-  void protect(Bytes available, const Waterlines& lines);
+  // Call it with every measurement. It does nothing above the eviction threshold.
+  void protect(Bytes available, const EvictionThresholds& thresholds);
 
  private:
-  struct Residue {
+  struct UnfreedShm {
     Bytes shared;
     runtime::Clock::time_point seen;
   };
-  struct Census {
+  struct MemoryInUse {
     std::vector<Candidate> candidates;
     Bytes returning;
   };
 
-  Census take_census();
+  MemoryInUse measure_containers();
 
-  Tenants& tenants_;
+  LiveContainers& containers_;
   metrics::Counter evictions_;
   Duration longest_grace_;
   // A pod's /dev/shm outlives its processes, until kubelet unmounts it. By container id.
-  std::map<std::string, Residue> residues_;
+  std::map<std::string, UnfreedShm> unfreed_shm_;
 };
 
 }  // namespace slotwarden::agent

@@ -11,12 +11,12 @@ namespace slotwarden::agent {
 namespace {
 
 constexpr std::chrono::seconds kCheckInterval{5};
-constexpr std::chrono::minutes kExerciseInterval{1};
+constexpr std::chrono::minutes kSelftestInterval{1};
 constexpr Duration kFirstInstallPause = std::chrono::seconds(30);
 constexpr Duration kLongestInstallPause = std::chrono::minutes(10);
 
-std::optional<install::Status> exercise_hook(const install::Options& options,
-                                             const cgroup::Hierarchy& hierarchy) {
+std::optional<install::Status> run_selftest(const install::Options& options,
+                                            const cgroup::Hierarchy& hierarchy) {
   try {
     if (const auto missing = cgroup::missing_controllers(hierarchy); !missing.empty()) {
       return install::Status{
@@ -39,10 +39,10 @@ std::optional<install::Status> exercise_hook(const install::Options& options,
 HookSteps real_hook_steps(const install::Options& options, const cgroup::Hierarchy& hierarchy) {
   return {.install = [=] { return install::install(options); },
           .check = [=] { return install::check(options); },
-          .exercise = [=] { return exercise_hook(options, hierarchy); }};
+          .selftest = [=] { return run_selftest(options, hierarchy); }};
 }
 
-install::Status HookUpkeep::step(runtime::Clock::time_point now) {
+install::Status HookSchedule::step(runtime::Clock::time_point now) {
   const bool installing = install_at_ && now >= *install_at_;
   install::Status status = installing ? steps_.install() : steps_.check();
   if (installing) install_at_.reset();
@@ -50,16 +50,16 @@ install::Status HookUpkeep::step(runtime::Clock::time_point now) {
   if (status.working || installing) install_fault_ = status.working ? std::nullopt : std::optional(status);
   if (install_fault_) status = *install_fault_;
 
-  if (status.working && now >= exercise_at_) {
-    exercise_at_ = now + kExerciseInterval;
-    status = steps_.exercise().value_or(status);
+  if (status.working && now >= selftest_at_) {
+    selftest_at_ = now + kSelftestInterval;
+    status = steps_.selftest().value_or(status);
   }
   if (status.working) {
     install_at_.reset();
     install_pause_ = {};
     return status;
   }
-  exercise_at_ = now;
+  selftest_at_ = now;
   if (!install_at_) {
     install_pause_ = std::clamp(install_pause_ * 2, kFirstInstallPause, kLongestInstallPause);
     install_at_ = now + install_pause_;
@@ -70,13 +70,13 @@ install::Status HookUpkeep::step(runtime::Clock::time_point now) {
 HookMonitor::HookMonitor(runtime::Loop& loop, HookSteps steps,
                          std::function<void(const install::Status&)> told)
     : inbox_(loop),
-      thread_([upkeep = HookUpkeep(std::move(steps)), told = std::move(told),
+      thread_([schedule = HookSchedule(std::move(steps)), told = std::move(told),
                send = inbox_.sender()](const std::stop_token& stop) mutable {
         std::mutex mutex;
         std::unique_lock lock(mutex);
         std::condition_variable_any sleeper;
         while (!stop.stop_requested()) {
-          send([told, status = upkeep.step(runtime::Clock::now())] { told(status); });
+          send([told, status = schedule.step(runtime::Clock::now())] { told(status); });
           sleeper.wait_for(lock, stop, kCheckInterval, [] { return false; });
         }
       }) {}

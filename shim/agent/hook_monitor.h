@@ -15,7 +15,7 @@ namespace slotwarden::agent {
 struct HookSteps {
   std::function<install::Status()> install;
   std::function<install::Status()> check;                    // Cheap: containerd's answer and the files.
-  std::function<std::optional<install::Status>()> exercise;  // Runs the hook; returns the fault, if any.
+  std::function<std::optional<install::Status>()> selftest;  // Runs the hook; returns the fault, if any.
 };
 
 HookSteps real_hook_steps(const install::Options& options, const cgroup::Hierarchy& hierarchy);
@@ -23,9 +23,9 @@ HookSteps real_hook_steps(const install::Options& options, const cgroup::Hierarc
 // Decides which steps are due. It installs first, and then checks. A fault is reported as it is, and is
 // answered by a new install after 30 s and then ever more rarely, so that the agent does not fight an admin
 // or a configuration manager over containerd.
-class HookUpkeep {
+class HookSchedule {
  public:
-  explicit HookUpkeep(HookSteps steps) : steps_(std::move(steps)) {}
+  explicit HookSchedule(HookSteps steps) : steps_(std::move(steps)) {}
 
   // Call it every few seconds.
   install::Status step(runtime::Clock::time_point now);
@@ -33,12 +33,12 @@ class HookUpkeep {
  private:
   HookSteps steps_;
   std::optional<runtime::Clock::time_point> install_at_ = runtime::Clock::time_point::min();
-  runtime::Clock::time_point exercise_at_ = runtime::Clock::time_point::min();
+  runtime::Clock::time_point selftest_at_ = runtime::Clock::time_point::min();
   Duration install_pause_{};
   std::optional<install::Status> install_fault_;
 };
 
-// Runs HookUpkeep on a thread of its own, and gives `told` each result on the loop. Destroying it waits for
+// Runs HookSchedule on a thread of its own, and gives `told` each result on the loop. Destroying it waits for
 // the step in hand, which may be a restart of containerd.
 class HookMonitor {
  public:

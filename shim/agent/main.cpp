@@ -68,7 +68,7 @@ void run(const Options& options) {
   loop.stop_on_signals();
   Agent agent(loop, options);
   loop.run();
-  agent.sign_off();
+  agent.report_shutdown();
 }
 
 // The chart has `file` become the pod's termination message, which `helm uninstall` shows.

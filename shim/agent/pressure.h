@@ -4,7 +4,7 @@
 
 #include "common/api/node_report.h"
 #include "common/runtime/loop.h"
-#include "shim/agent/vitals.h"
+#include "shim/agent/pressure_stats.h"
 
 namespace slotwarden::agent {
 
@@ -13,10 +13,10 @@ namespace slotwarden::agent {
 //
 // The kernel's stall figure includes tasks that thrash within their own limits, which is no reason to close
 // a node. So a stall counts only while a fair part of all reclaim is done for the node as a whole.
-class PressureGauge {
+class PressureTracker {
  public:
   // About once a second.
-  void add(runtime::Clock::time_point now, const Vitals& vitals);
+  void add(runtime::Clock::time_point now, const PressureStats& stats);
 
   // `high` from a memory stall of 30% until it is under 15% again. CPU stalls are only reported.
   const NodePressure& pressure() const { return pressure_; }
@@ -24,12 +24,12 @@ class PressureGauge {
   // What the node's shortage has pushed into swap in the last minute. Swapping holds available memory up
   // while the node suffers, so this is to be taken off it. Memory that has long been idle in swap does not
   // count.
-  Bytes swap_debt() const { return swap_debt_; }
+  Bytes recently_swapped() const { return recently_swapped_; }
 
  private:
   struct Reading {
     runtime::Clock::time_point when;
-    Vitals vitals;
+    PressureStats stats;
     Bytes forced_out;  // Since the reading before; negative when swap was given back.
   };
 
@@ -37,7 +37,7 @@ class PressureGauge {
 
   std::deque<Reading> readings_;
   NodePressure pressure_;
-  Bytes swap_debt_;
+  Bytes recently_swapped_;
 };
 
 }  // namespace slotwarden::agent

@@ -5,7 +5,7 @@
 
 #include "common/api/fields.h"
 #include "common/runtime/log.h"
-#include "shim/agent/cadence.h"
+#include "shim/agent/report_timing.h"
 
 namespace slotwarden::agent {
 namespace {

@@ -26,7 +26,7 @@ void export_status(metrics::Registry& scrape, const ReportStatus& status);
 
 // Runs `work`, and logs `failure` if it throws: one unreadable slot must not end the protection of the rest.
 template <class Work>
-bool attempt(std::string_view failure, Work work) {
+bool try_or_warn(std::string_view failure, Work work) {
   try {
     work();
     return true;

@@ -86,15 +86,15 @@ struct OomCounters {
 
 // Counts the times that a cgroup's own memory limit called the OOM killer, as opposed to an ancestor's
 // limit or the machine's end. The count can still be read after the cgroup is removed.
-class LimitAlarm {
+class OomNotifier {
  public:
-  virtual ~LimitAlarm() = default;
+  virtual ~OomNotifier() = default;
 
   // Raises events(), until count() is called, when memory runs out here or further up, and at some
   // harmless moments. On v1 that is before the kill is counted.
   virtual int descriptor() const = 0;
   virtual uint32_t events() const = 0;  // for epoll
-  // Since this alarm was made.
+  // Since this notifier was made.
   virtual int64_t count() = 0;
   // Just after the cgroup's removal, v1's count may be one short. This waits, at most 0.1 s, until it is
   // whole.
@@ -132,17 +132,17 @@ class Cgroup {
 
   // Kills by any OOM killer, whoever was short. On v1 kills in the cgroups beneath are not counted.
   virtual std::optional<int64_t> oom_kills() const = 0;
-  // Nothing on v1; see LimitAlarm.
+  // Nothing on v1; see OomNotifier.
   virtual std::optional<OomCounters> oom_counters() const = 0;
   // On v1, and on v2 before Linux 6.11, also those that an ancestor's limit refused.
   virtual std::optional<int64_t> refused_forks() const = 0;
   // Processes and threads. Nothing before Linux 6.1.
   virtual std::optional<int64_t> most_processes() const = 0;
 
-  // Null if the cgroup is gone. The alarm may outlive this object.
-  virtual std::unique_ptr<LimitAlarm> limit_alarm() const = 0;
+  // Null if the cgroup is gone. The notifier may outlive this object.
+  virtual std::unique_ptr<OomNotifier> oom_notifier() const = 0;
   // Raises EPOLLPRI when a fork is refused, on kernels that tell. Empty if the cgroup is gone.
-  virtual Fd fork_alarm() const = 0;
+  virtual Fd fork_notifier() const = 0;
 
   virtual void signal(int number) const = 0;
   // Leaves no process, even against a loop of forks.

@@ -121,7 +121,7 @@ std::optional<int64_t> CommonCgroup::most_processes() const {
   return directory(Controller::kPids).number("pids.peak");
 }
 
-Fd CommonCgroup::fork_alarm() const {
+Fd CommonCgroup::fork_notifier() const {
   Fd events = directory(Controller::kPids).open("pids.events");
   // A control file counts as changed until it has been read once.
   if (events) reread(events.get(), "pids.events");

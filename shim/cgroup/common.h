@@ -37,7 +37,7 @@ class CommonCgroup : public Cgroup {
   std::vector<pid_t> processes() const override;
   std::optional<int64_t> refused_forks() const override;
   std::optional<int64_t> most_processes() const override;
-  Fd fork_alarm() const override;
+  Fd fork_notifier() const override;
   void signal(int number) const override;
   void kill() const override;
 

@@ -38,9 +38,9 @@ int64_t take_count(const Fd& event) {
 
 // The eventfd also fires for each OOM of an ancestor, which the parent's hears too, and once on removal.
 // What is left after subtracting those is the cgroup's own. A scope around it counts as its own.
-class V1Alarm final : public LimitAlarm {
+class V1OomNotifier final : public OomNotifier {
  public:
-  explicit V1Alarm(const Directory& memory)
+  explicit V1OomNotifier(const Directory& memory)
       : memory_(memory.at(".")),
         above_(subscribe_to_ooms(memory.at(scope_of(memory.path()) == memory.path() ? ".." : "../.."))),
         here_(subscribe_to_ooms(memory)) {}
@@ -109,9 +109,9 @@ class V1Cgroup final : public CommonCgroup {
   }
   std::optional<OomCounters> oom_counters() const override { return std::nullopt; }
 
-  std::unique_ptr<LimitAlarm> limit_alarm() const override {
-    auto alarm = std::make_unique<V1Alarm>(memory());
-    return alarm->descriptor() < 0 ? nullptr : std::move(alarm);
+  std::unique_ptr<OomNotifier> oom_notifier() const override {
+    auto notifier = std::make_unique<V1OomNotifier>(memory());
+    return notifier->descriptor() < 0 ? nullptr : std::move(notifier);
   }
 
  private:

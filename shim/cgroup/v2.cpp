@@ -8,9 +8,9 @@ namespace slotwarden::cgroup {
 namespace {
 
 // memory.events counts `oom` in the cgroup whose limit was reached and in those above it, never beneath.
-class V2Alarm final : public LimitAlarm {
+class V2OomNotifier final : public OomNotifier {
  public:
-  explicit V2Alarm(Fd events) : events_(std::move(events)), baseline_(read().value_or(0)) {}
+  explicit V2OomNotifier(Fd events) : events_(std::move(events)), baseline_(read().value_or(0)) {}
 
   int descriptor() const override { return events_.get(); }
   uint32_t events() const override { return EPOLLPRI; }
@@ -65,10 +65,10 @@ class V2Cgroup final : public CommonCgroup {
     return OomCounters{*ooms, parse_field(events, "oom_kill").value_or(0)};
   }
 
-  std::unique_ptr<LimitAlarm> limit_alarm() const override {
+  std::unique_ptr<OomNotifier> oom_notifier() const override {
     if (!exists()) return nullptr;
     Fd events = scope_.open("memory.events");  // Of two equal limits, the upper one trips.
-    return events ? std::make_unique<V2Alarm>(std::move(events)) : nullptr;
+    return events ? std::make_unique<V2OomNotifier>(std::move(events)) : nullptr;
   }
 
   void kill() const override {

@@ -13,9 +13,9 @@ namespace slotwarden::hook {
 namespace {
 
 // One container's start, step by step. What it has added to the store is in `record_`, for undo().
-class Start {
+class ContainerStart {
  public:
-  Start(const slot::Store& store, const State& state)
+  ContainerStart(const slot::Store& store, const State& state)
       : store_(store),
         record_{.id = state.id,
                 .pid = state.pid,
@@ -31,7 +31,7 @@ class Start {
     policy_ = policy.value_or(slot::Policy{});
     find_cgroups();
     decide();
-    if (auto shortage = claim_memory()) return *shortage;
+    if (auto shortage = promise_memory()) return *shortage;
     enforce();
   }
 
@@ -39,7 +39,7 @@ class Start {
     store_.remove(record_);
     if (record_.termination_file.empty()) return;
     write_verdict(record_.termination_file, refusal);
-    release_termination_file(record_.termination_file);
+    remove_moved_termination_file(record_.termination_file);
   }
 
  private:
@@ -88,27 +88,27 @@ class Start {
     record_.max_runtime = policy_.max_runtime;
   }
 
-  std::optional<std::string> claim_memory() {
+  std::optional<std::string> promise_memory() {
     if (!record_.limits.memory) return std::nullopt;
     const bool shared = record_.shared_memory_limit.has_value();
-    const slot::Claim claim{.key = shared ? record_.pod.uid : record_.id,
-                            .limit = record_.shared_memory_limit.value_or(*record_.limits.memory),
-                            .cgroup = shared ? *record_.pod_cgroup : record_.cgroup,
-                            .pod = record_.pod,
-                            .fixed_slot = record_.fixed_slot,
-                            .cpus = settings_.limits.cpu_share,
-                            .started_at = record_.started_at};
-    record_.claim = claim.key;
-    record_.ends_claim = !shared || config_.task_container == config_.container;
+    const slot::MemoryPromise promise{.key = shared ? record_.pod.uid : record_.id,
+                                      .limit = record_.shared_memory_limit.value_or(*record_.limits.memory),
+                                      .cgroup = shared ? *record_.pod_cgroup : record_.cgroup,
+                                      .pod = record_.pod,
+                                      .fixed_slot = record_.fixed_slot,
+                                      .cpus = settings_.limits.cpu_share,
+                                      .started_at = record_.started_at};
+    record_.promise = promise.key;
+    record_.ends_promise = !shared || config_.task_container == config_.container;
     // For a pod the node is what the agent reports, so that the two cannot disagree for long.
     const std::string enclosing =
         config_.runtime.in_pod ? "/" : cgroup::parent_of(cgroup::scope_of(record_.cgroup.memory));
-    auto shortage =
-        slot::admit(store_, {.hierarchy = hierarchy_, .enclosing = enclosing}, policy_.memory_reserve, claim);
+    auto shortage = slot::admit(store_, {.hierarchy = hierarchy_, .enclosing = enclosing},
+                                policy_.memory_reserve, promise);
     if (!shortage || config_.request.memory) return shortage;
     // A mere limit may be far above what the node has, as Kubernetes allows. To promise it would close the
     // node.
-    record_.claim.clear();
+    record_.promise.clear();
     return std::nullopt;
   }
 
@@ -125,7 +125,7 @@ class Start {
   }
 
   const slot::Store& store_;
-  slot::Record record_;
+  slot::SlotRecord record_;
   Config config_;
   slot::Policy policy_;
   slot::Settings settings_;
@@ -136,7 +136,7 @@ class Start {
 }  // namespace
 
 Verdict create_runtime(const slot::Store& store, const State& state) {
-  Start start(store, state);
+  ContainerStart start(store, state);
   Verdict refusal;
   try {
     refusal = {.reason = Reason::kRejected, .message = start.run()};

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "shim/slot/record.h"
 #include "shim/slot/settings.h"
+#include "shim/slot/slot_record.h"
 
 // What the runtime tells the hook. Much of it comes from a pod's author, so these parsers are pure, take any
 // text, and throw an Error that names the field.

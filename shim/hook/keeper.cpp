@@ -36,7 +36,7 @@ void detach(const Fd& null) {
 
 // `first_process` is empty before Linux 5.3; the end is then noticed by the cgroup's removal.
 void watch_until_end(slot::Watcher& watcher, const Fd& first_process) {
-  const slot::Uptime started = watcher.record().started;
+  const slot::Uptime started = watcher.slot_record().started;
   slot::Uptime next_sample = slot::uptime() + kShortestPause;
   slot::Uptime next_repair = started + 1s;
   while (watcher.cgroup().exists()) {
@@ -61,7 +61,7 @@ void watch_until_end(slot::Watcher& watcher, const Fd& first_process) {
 
 void keep(const slot::Store& store, slot::Watcher& watcher, const Fd& first_process) {
   watch_until_end(watcher, first_process);
-  const slot::Record& record = watcher.record();
+  const slot::SlotRecord& record = watcher.slot_record();
   // Poststop has the last word, but some runtimes skip it when they cannot remove the cgroup.
   const Verdict verdict = slot::judge(record, watcher.finish());
   if (verdict.reason != Reason::kExited && !record.termination_file.empty() &&
@@ -73,7 +73,7 @@ void keep(const slot::Store& store, slot::Watcher& watcher, const Fd& first_proc
 }  // namespace
 
 void become_keeper(const slot::Store& store, slot::Watcher& watcher) {
-  const slot::Record& record = watcher.record();
+  const slot::SlotRecord& record = watcher.slot_record();
   const Fd first_process(static_cast<int>(::syscall(SYS_pidfd_open, record.pid, 0)));
   // Keeps the container's own tmpfs mounts filled until the last reading has measured them.
   const Fd mounts(::open(fmt::format("/proc/{}/ns/mnt", record.pid).c_str(), O_RDONLY | O_CLOEXEC));

@@ -10,8 +10,8 @@ namespace slotwarden::hook {
 //
 // By poststop the runtime has removed the cgroup, and with it the count of kills and refused forks and all
 // figures of use. The keeper reads them in time, and kills the rest of a tree on v1, whether or not there is
-// an agent. It stays in the hook's sandbox and in the runtime's cgroup, out of the container's sight, and
-// holds none of the runtime's pipes.
+// an agent. It stays in the hook's seccomp filter and in the runtime's cgroup, out of the container's sight,
+// and holds none of the runtime's pipes.
 [[noreturn]] void become_keeper(const slot::Store& store, slot::Watcher& watcher);
 
 }  // namespace slotwarden::hook

@@ -7,7 +7,7 @@
 #include "common/base/error.h"
 #include "common/base/files.h"
 #include "common/base/text.h"
-#include "shim/hook/sandbox.h"
+#include "shim/hook/seccomp_filter.h"
 #include "shim/hook/stages.h"
 
 namespace slotwarden::hook {
@@ -39,7 +39,7 @@ State read_state() {
 
 int run_stage(std::string_view stage, const std::string& state_directory) {
   try {
-    enter_sandbox();
+    load_seccomp_filter();
     const slot::Store store(state_directory);
     if (stage == "selftest") return say(0, STDOUT_FILENO, selftest(store));
     if (stage == "poststop") {
@@ -78,7 +78,8 @@ int run(int argc, char** argv) {
 }  // namespace
 }  // namespace slotwarden::hook
 
-// _exit, because the handlers that run at exit, such as a sanitizer's, need calls that the sandbox denies.
+// _exit, because the handlers that run at exit, such as a sanitizer's, need calls that the seccomp filter
+// denies.
 int main(int argc, char** argv) {
   // Or each listing of a folder would grow the heap and shrink it again.
   ::mallopt(M_TRIM_THRESHOLD, 1 << 20);

@@ -19,7 +19,7 @@ void await_keeper(const slot::Store& store, const std::string& id) {
   }
 }
 
-void deliver_verdict(const slot::Store& store, const slot::Record& record) {
+void deliver_verdict(const slot::Store& store, const slot::SlotRecord& record) {
   await_keeper(store, record.id);
   slot::Evidence evidence = store.evidence(record.id);
   if (!evidence.ended) {  // The keeper has died.
@@ -28,7 +28,7 @@ void deliver_verdict(const slot::Store& store, const slot::Record& record) {
         slot::merged(std::move(evidence), slot::surviving_evidence(cgroup::find_hierarchy(), record, log));
   }
   write_verdict(record.termination_file, slot::judge(record, evidence));
-  release_termination_file(record.termination_file);
+  remove_moved_termination_file(record.termination_file);
 }
 
 }  // namespace

@@ -80,7 +80,7 @@ void write_verdict(const std::string& path, Verdict verdict) {
   put_in_place(path, verdict, 0);
 }
 
-void release_termination_file(const std::string& path) {
+void remove_moved_termination_file(const std::string& path) {
   ::unlink(containers_side(path).c_str());
 }
 

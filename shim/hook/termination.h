@@ -24,6 +24,6 @@ void take_termination_file(const std::string& path, const Verdict& provisional);
 void write_verdict(const std::string& path, Verdict verdict);
 
 // Drops the container's side of the file, once the last verdict is written.
-void release_termination_file(const std::string& path);
+void remove_moved_termination_file(const std::string& path);
 
 }  // namespace slotwarden::hook

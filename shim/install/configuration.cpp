@@ -51,7 +51,7 @@ const json& handlers_in(const json& runtime) {
   return member(runtime, {"containerd", "runtimes"});
 }
 
-// Under the name of any version, since which of them containerd heeds depends on its release.
+// Under the name of any version, since which of them containerd heeds depends on its version.
 bool defines_handler(const json& settings) {
   return std::ranges::any_of(kNamingVersions, [&](int version) {
     return handlers_in(member(settings, {"plugins", runtime_plugin(version)})).contains(kHandler);

@@ -79,7 +79,7 @@ bool Restarter::choose_unit(const Containerd& containerd) {
 // Running containers outlive a restart, but one that is being started fails and may leave its process behind.
 // Starts come in bursts, as when the chart brings the operator to this node, so a lull must have lasted a
 // while. A node that is never so quiet gets its restart between two starts, or in the end regardless.
-void Restarter::await_lull(pid_t containerd) const {
+void Restarter::await_starting_pods(pid_t containerd) const {
   using namespace std::chrono_literals;
   using Clock = std::chrono::steady_clock;
   const auto began = Clock::now();
@@ -100,7 +100,7 @@ void Restarter::await_lull(pid_t containerd) const {
 CriState Restarter::restart() const {
   const std::optional<pid_t> old_pid = ask_cri(host_, socket_).listener;
   const std::string old = identity_of(old_pid);
-  if (old_pid) await_lull(*old_pid);
+  if (old_pid) await_starting_pods(*old_pid);
   if (!unit_.empty()) {
     // After a failed change the unit may have used up its allowance of starts.
     host_.run(systemctl_, {"systemctl", "reset-failed", "--", unit_});

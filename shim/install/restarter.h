@@ -23,7 +23,7 @@ class Restarter {
 
  private:
   bool choose_unit(const Containerd& containerd);
-  void await_lull(pid_t containerd) const;
+  void await_starting_pods(pid_t containerd) const;
 
   const Host& host_;
   std::string socket_;

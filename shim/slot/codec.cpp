@@ -67,15 +67,15 @@ void each_field(cgroup::Drift& drift, auto visit) {
   visit("repaired", drift.repaired);
 }
 
-void each_field(Record& record, auto visit) {
+void each_field(SlotRecord& record, auto visit) {
   visit("id", record.id);
   visit("pid", record.pid);
   visit("pod", record.pod);
   visit("container", record.container);
   visit("isTask", record.is_task);
   visit("fixedSlot", record.fixed_slot);
-  visit("claim", record.claim);
-  visit("endsClaim", record.ends_claim);
+  visit("claim", record.promise);
+  visit("endsClaim", record.ends_promise);
   visit("bundle", record.bundle);
   visit("terminationFile", record.termination_file);
   visit("cgroup", record.cgroup);
@@ -89,14 +89,14 @@ void each_field(Record& record, auto visit) {
   visit("maxRuntimeSeconds", record.max_runtime);
 }
 
-void each_field(Claim& claim, auto visit) {
-  visit("key", claim.key);
-  visit("limit", claim.limit);
-  visit("cgroup", claim.cgroup);
-  visit("pod", claim.pod);
-  visit("fixedSlot", claim.fixed_slot);
-  visit("cpus", claim.cpus);
-  visit("startedAt", claim.started_at);
+void each_field(MemoryPromise& promise, auto visit) {
+  visit("key", promise.key);
+  visit("limit", promise.limit);
+  visit("cgroup", promise.cgroup);
+  visit("pod", promise.pod);
+  visit("fixedSlot", promise.fixed_slot);
+  visit("cpus", promise.cpus);
+  visit("startedAt", promise.started_at);
 }
 
 void each_field(Cause& cause, auto visit) {
@@ -201,12 +201,12 @@ T from_text(std::string_view text, std::string_view file) {
 }
 
 template std::string to_text(const Policy&);
-template std::string to_text(const Record&);
-template std::string to_text(const Claim&);
+template std::string to_text(const SlotRecord&);
+template std::string to_text(const MemoryPromise&);
 template std::string to_text(const Evidence&);
 template Policy from_text(std::string_view, std::string_view);
-template Record from_text(std::string_view, std::string_view);
-template Claim from_text(std::string_view, std::string_view);
+template SlotRecord from_text(std::string_view, std::string_view);
+template MemoryPromise from_text(std::string_view, std::string_view);
 template Evidence from_text(std::string_view, std::string_view);
 
 }  // namespace slotwarden::slot

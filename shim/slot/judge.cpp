@@ -10,12 +10,12 @@ std::optional<cgroup::MemoryUse> highest_use(const Evidence& evidence) {
 }
 
 // A task can outgrow its slot between two samples. The last one before is then no measure of its need.
-bool is_misleading(const Record& record, const Evidence& evidence, cgroup::MemoryUse use) {
+bool is_misleading(const SlotRecord& record, const Evidence& evidence, cgroup::MemoryUse use) {
   return evidence.limit_kills > 0 && !evidence.use_at_kill && record.limits.memory &&
          use.total() < *record.limits.memory / 2;
 }
 
-Verdict measurements(const Record& record, const Evidence& evidence) {
+Verdict measurements(const SlotRecord& record, const Evidence& evidence) {
   Verdict verdict{.memory_limit = record.limits.memory,
                   .oom_killed = evidence.limit_kills > 0,
                   .killed_process = evidence.killed_process};
@@ -42,7 +42,7 @@ std::string describe_use(const Verdict& verdict) {
   return text.empty() ? text : text + '.';
 }
 
-std::string describe_limit_kill(const Record& record, const Verdict& verdict) {
+std::string describe_limit_kill(const SlotRecord& record, const Verdict& verdict) {
   return fmt::format("{} reached its memory limit{} and the kernel killed {}.{}",
                      record.is_task ? "The task" : "The container " + record.container,
                      verdict.memory_limit ? " of " + to_string(*verdict.memory_limit) : "",
@@ -56,7 +56,7 @@ std::string describe_outside_kill(const Verdict& verdict) {
 
 }  // namespace
 
-Verdict judge(const Record& record, const Evidence& evidence) {
+Verdict judge(const SlotRecord& record, const Evidence& evidence) {
   Verdict verdict = measurements(record, evidence);
   if (evidence.limit_kills > 0) {
     verdict.message = describe_limit_kill(record, verdict);

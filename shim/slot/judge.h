@@ -1,7 +1,7 @@
 #pragma once
 
 #include "common/api/verdict.h"
-#include "shim/slot/record.h"
+#include "shim/slot/slot_record.h"
 
 namespace slotwarden::slot {
 
@@ -14,7 +14,7 @@ namespace slotwarden::slot {
 //   5. Otherwise                                                      kExited
 //
 // Under KillProcess a kill ends nothing, and is reported in `oom_killed` and the message.
-Verdict judge(const Record& record, const Evidence& evidence);
+Verdict judge(const SlotRecord& record, const Evidence& evidence);
 
 // What the pod's counters show when the container's own could not be read at its end.
 Evidence evidence_from_pod(cgroup::OomCounters at_start, cgroup::OomCounters at_end);

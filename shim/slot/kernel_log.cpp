@@ -19,7 +19,7 @@ std::string_view between(std::string_view text, std::string_view before, std::st
   return text.substr(0, text.find(after));
 }
 
-// The kernel prints paths from the machine's root, and a record's may start at a cgroup namespace's.
+// The kernel prints paths from the machine's root, and a slot record's may start at a cgroup namespace's.
 bool is_within(std::string_view printed, const std::string& path) {
   return printed.ends_with(path) || printed.find(path + '/') != std::string_view::npos;
 }
@@ -41,7 +41,7 @@ std::optional<Bytes> usage(std::string_view message) {
 
 // The charge is exact, but the statistics may be up to 2 s old. They are if they leave much of it out, or
 // show mostly page cache, which the kernel would have taken back before it killed.
-std::optional<cgroup::MemoryUse> KernelLogParser::Report::use() const {
+std::optional<cgroup::MemoryUse> KernelLogParser::OomReport::use() const {
   if (!anonymous || !shared) return std::nullopt;
   if (charged && files) {
     if (*files - *shared > *charged / 2) return std::nullopt;
@@ -50,7 +50,7 @@ std::optional<cgroup::MemoryUse> KernelLogParser::Report::use() const {
   return cgroup::MemoryUse{*anonymous, *shared};
 }
 
-KernelLogParser::KernelLogParser(const Record& record, Uptime since)
+KernelLogParser::KernelLogParser(const SlotRecord& record, Uptime since)
     : memory_path_(record.cgroup.memory),
       pids_path_(record.cgroup.pids),
       slot_path_(cgroup::scope_of(record.pod_cgroup.value_or(record.cgroup).memory)),
@@ -123,7 +123,7 @@ void KernelLogParser::on_statistics(std::string_view message) {
 
 // The log's clock is not quite the monotonic one. Only a plain bundle can reuse a cgroup's name, so only
 // there is an earlier container's report a risk.
-KernelLog::KernelLog(const Record& record, From from)
+KernelLog::KernelLog(const SlotRecord& record, From from)
     : log_(::open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC)),
       parser_(record, from == From::kNow || record.pod_cgroup ? Uptime{} : record.started) {
   if (log_ && from == From::kNow && ::lseek(log_.get(), 0, SEEK_END) < 0) log_ = Fd();

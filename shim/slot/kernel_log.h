@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "common/base/fd.h"
-#include "shim/slot/record.h"
+#include "shim/slot/slot_record.h"
 
 namespace slotwarden::slot {
 
@@ -15,15 +15,15 @@ namespace slotwarden::slot {
 class KernelLogParser {
  public:
   // Ignores messages older than `since`.
-  explicit KernelLogParser(const Record& record, Uptime since = {});
+  explicit KernelLogParser(const SlotRecord& record, Uptime since = {});
 
-  // One record of /dev/kmsg. Any text is safe.
+  // One entry of /dev/kmsg. Any text is safe.
   void feed(std::string_view entry);
   const Evidence& evidence() const { return evidence_; }
 
  private:
   // The figures of the OOM report that is being printed.
-  struct Report {
+  struct OomReport {
     std::optional<Bytes> charged, anonymous, shared, files, kernel;
     Bytes sockets;
 
@@ -37,7 +37,7 @@ class KernelLogParser {
   std::string pids_path_;
   std::string slot_path_;  // the highest cgroup whose limit is the slot's
   Uptime since_;
-  Report report_;
+  OomReport report_;
   Evidence evidence_;
 };
 
@@ -45,7 +45,7 @@ class KernelLogParser {
 class KernelLog {
  public:
   enum class From { kNow, kContainerStart };
-  KernelLog(const Record& record, From from);
+  KernelLog(const SlotRecord& record, From from);
 
   // Reads on to the end, and returns all that was found so far.
   const Evidence& read();

@@ -32,8 +32,8 @@ void bind_by(const cgroup::Cgroup& enclosing, std::optional<Bytes> limit, FreeMe
 }
 
 // Nothing if its cgroup is gone.
-std::optional<Bytes> use_of(const Claim& claim, const MemorySources& sources) {
-  const auto measured = cgroup::open_memory(sources.hierarchy, claim.cgroup.memory);
+std::optional<Bytes> use_of(const MemoryPromise& promise, const MemorySources& sources) {
+  const auto measured = cgroup::open_memory(sources.hierarchy, promise.cgroup.memory);
   return measured ? use_in(*measured) : std::nullopt;
 }
 
@@ -50,49 +50,50 @@ FreeMemory read_free_memory(const MemorySources& sources) {
   }
 }
 
-NodeMemory account(FreeMemory free, std::vector<ClaimUse> slots, Bytes reserve) {
-  NodeMemory memory{.total = free.total, .available = free.available, .slots = std::move(slots)};
-  for (const ClaimUse& slot : memory.slots) memory.promised += std::max(Bytes{}, slot.claim.limit - slot.use);
+MemoryAccount account(FreeMemory free, std::vector<PromiseUse> slots, Bytes reserve) {
+  MemoryAccount memory{.total = free.total, .available = free.available, .slots = std::move(slots)};
+  for (const PromiseUse& slot : memory.slots)
+    memory.promised += std::max(Bytes{}, slot.promise.limit - slot.use);
   memory.headroom = memory.available - memory.promised - reserve;
   return memory;
 }
 
-NodeMemory read_node_memory(const Store& store, const MemorySources& sources, Bytes reserve) {
-  std::vector<ClaimUse> slots;
-  for (Claim& claim : store.claims()) {
-    if (const auto use = use_of(claim, sources)) {
-      slots.push_back({std::move(claim), *use});
+MemoryAccount read_node_memory(const Store& store, const MemorySources& sources, Bytes reserve) {
+  std::vector<PromiseUse> slots;
+  for (MemoryPromise& promise : store.promises()) {
+    if (const auto use = use_of(promise, sources)) {
+      slots.push_back({std::move(promise), *use});
     } else {
-      store.remove_claim(claim.key);
+      store.remove_promise(promise.key);
     }
   }
   return account(read_free_memory(sources), std::move(slots), reserve);
 }
 
 std::optional<std::string> admit(const Store& store, const MemorySources& sources, Bytes reserve,
-                                 const Claim& claim) {
-  const Fd lock = store.lock_claims();
+                                 const MemoryPromise& promise) {
+  const Fd lock = store.lock_promises();
   Bytes limits;
-  for (const Claim& other : store.claim_sizes()) {
-    if (other.key == claim.key) return std::nullopt;
+  for (const MemoryPromise& other : store.promise_sizes()) {
+    if (other.key == promise.key) return std::nullopt;
     limits += other.limit;
   }
   // Most starts fit even if no slot has touched any of its memory yet, and so need not measure the slots.
   const Bytes kept = reserve / 2;
-  if (claim.limit > read_free_memory(sources).available - limits - kept) {
-    const NodeMemory memory = read_node_memory(store, sources, kept);
+  if (promise.limit > read_free_memory(sources).available - limits - kept) {
+    const MemoryAccount memory = read_node_memory(store, sources, kept);
     // The runtime's own process is already in the slot, and already missing from what is available.
-    const Bytes free = memory.headroom + use_of(claim, sources).value_or(Bytes{});
-    if (claim.limit > free) {
+    const Bytes free = memory.headroom + use_of(promise, sources).value_or(Bytes{});
+    if (promise.limit > free) {
       return fmt::format(
           "The slot needs {} of memory and only {} is free: {} is available, {} is promised to other slots "
           "and "
           "{} is kept in reserve.",
-          to_string(claim.limit), approximate(std::max(free, Bytes{})), approximate(memory.available),
+          to_string(promise.limit), approximate(std::max(free, Bytes{})), approximate(memory.available),
           approximate(memory.promised), approximate(kept));
     }
   }
-  store.add(claim);
+  store.add(promise);
   return std::nullopt;
 }
 

@@ -6,7 +6,7 @@
 
 #include "common/api/quantity.h"
 #include "shim/cgroup/cgroup.h"
-#include "shim/slot/record.h"
+#include "shim/slot/slot_record.h"
 #include "shim/slot/store.h"
 
 namespace slotwarden::slot {
@@ -28,30 +28,30 @@ struct FreeMemory {
 // Two or three small reads, so cheap enough to call several times a second.
 FreeMemory read_free_memory(const MemorySources& sources);
 
-struct ClaimUse {
-  Claim claim;
+struct PromiseUse {
+  MemoryPromise promise;
   Bytes use;
 };
 
-struct NodeMemory {
+struct MemoryAccount {
   Bytes total;
   Bytes available;
   Bytes promised;  // the sum of limit minus use over the slots
   Bytes headroom;  // available minus promised minus the reserve; negative when the node is short
-  std::vector<ClaimUse> slots;
+  std::vector<PromiseUse> slots;
 };
 
 // The arithmetic alone. Pure.
-NodeMemory account(FreeMemory free, std::vector<ClaimUse> slots, Bytes reserve);
+MemoryAccount account(FreeMemory free, std::vector<PromiseUse> slots, Bytes reserve);
 
-// Measures every claim, then the node: in that order a growing task is counted twice and never missed.
-// Drops the claims whose cgroup is gone.
-NodeMemory read_node_memory(const Store& store, const MemorySources& sources, Bytes reserve);
+// Measures every promise, then the node: in that order a growing task is counted twice and never missed.
+// Drops the promises whose cgroup is gone.
+MemoryAccount read_node_memory(const Store& store, const MemorySources& sources, Bytes reserve);
 
-// The last check before a start. Adds `claim` to the store if its memory is there, or if its pod was
-// admitted before; otherwise returns the refusal, with the numbers. A claim may dip into half the reserve,
+// The last check before a start. Adds `promise` to the store if its memory is there, or if its pod was
+// admitted before; otherwise returns the refusal, with the numbers. A promise may dip into half the reserve,
 // so that the ordinary jitter of free memory does not undo a match.
 std::optional<std::string> admit(const Store& store, const MemorySources& sources, Bytes reserve,
-                                 const Claim& claim);
+                                 const MemoryPromise& promise);
 
 }  // namespace slotwarden::slot

@@ -31,8 +31,8 @@ std::string entry_path(const std::string& directory, const std::string& id) {
   return directory + '/' + checked(id);
 }
 
-std::string claim_name(const Claim& claim) {
-  return fmt::format("{}@{}", checked(claim.key), claim.limit.value);
+std::string promise_name(const MemoryPromise& promise) {
+  return fmt::format("{}@{}", checked(promise.key), promise.limit.value);
 }
 
 // Without the drafts.
@@ -107,7 +107,8 @@ bool is_valid_id(std::string_view id) {
 }
 
 Store::Store(std::string directory) : directory_(std::move(directory)) {
-  for (const std::string& path : {directory_, slots_directory(), evidence_directory(), claims_directory()}) {
+  for (const std::string& path :
+       {directory_, slots_directory(), evidence_directory(), promises_directory()}) {
     if (::mkdir(path.c_str(), 0700) != 0 && errno != EEXIST) throw system_error("create", path);
   }
 }
@@ -120,7 +121,7 @@ std::optional<Policy> Store::policy() const {
   return load_entry<Policy>(directory_ + "/policy.json");
 }
 
-void Store::add(const Record& record) const {
+void Store::add(const SlotRecord& record) const {
   remove_entry(
       entry_path(evidence_directory(), record.id));  // an earlier container's, whose poststop never ran
   save_entry(slots_directory(), record.id, record);
@@ -130,16 +131,16 @@ std::vector<std::string> Store::ids() const {
   return entry_names(slots_directory());
 }
 
-std::optional<Record> Store::find(const std::string& id) const {
-  return load_entry<Record>(entry_path(slots_directory(), id));
+std::optional<SlotRecord> Store::find(const std::string& id) const {
+  return load_entry<SlotRecord>(entry_path(slots_directory(), id));
 }
 
-std::vector<Record> Store::records() const {
-  return load_entries<Record>(slots_directory());
+std::vector<SlotRecord> Store::slot_records() const {
+  return load_entries<SlotRecord>(slots_directory());
 }
 
-void Store::remove(const Record& record) const {
-  if (!record.claim.empty() && record.ends_claim) remove_claim(record.claim);
+void Store::remove(const SlotRecord& record) const {
+  if (!record.promise.empty() && record.ends_promise) remove_promise(record.promise);
   remove_entry(entry_path(slots_directory(), record.id));
   remove_entry(entry_path(evidence_directory(), record.id));
 }
@@ -178,27 +179,27 @@ void Store::note_cause(const std::string& id, Cause cause) const {
   note(id, {.cause = std::move(cause)});
 }
 
-Fd Store::lock_claims() const {
-  return lock_entry(claims_directory());
+Fd Store::lock_promises() const {
+  return lock_entry(promises_directory());
 }
 
-void Store::add(const Claim& claim) const {
-  save_entry(claims_directory(), claim_name(claim), claim);
+void Store::add(const MemoryPromise& promise) const {
+  save_entry(promises_directory(), promise_name(promise), promise);
 }
 
-void Store::remove_claim(const std::string& key) const {
-  for (const Claim& claim : claim_sizes()) {
-    if (claim.key == key) remove_entry(claims_directory() + '/' + claim_name(claim));
+void Store::remove_promise(const std::string& key) const {
+  for (const MemoryPromise& promise : promise_sizes()) {
+    if (promise.key == key) remove_entry(promises_directory() + '/' + promise_name(promise));
   }
 }
 
-std::vector<Claim> Store::claims() const {
-  return load_entries<Claim>(claims_directory());
+std::vector<MemoryPromise> Store::promises() const {
+  return load_entries<MemoryPromise>(promises_directory());
 }
 
-std::vector<Claim> Store::claim_sizes() const {
-  std::vector<Claim> sizes;
-  for (const std::string& name : entry_names(claims_directory())) {
+std::vector<MemoryPromise> Store::promise_sizes() const {
+  std::vector<MemoryPromise> sizes;
+  for (const std::string& name : entry_names(promises_directory())) {
     const auto parts = cgroup::split(name, "@");
     const auto limit = parts.size() == 2 ? cgroup::parse_number(parts[1]) : std::nullopt;
     if (limit) sizes.push_back({.key = std::string(parts[0]), .limit = {*limit}});

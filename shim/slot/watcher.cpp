@@ -46,14 +46,14 @@ Bytes total_of(const std::optional<cgroup::MemoryUse>& use) {
 
 }  // namespace
 
-std::unique_ptr<Watcher> Watcher::open(const Store& store, const cgroup::Hierarchy& hierarchy, Record record,
-                                       std::unique_ptr<cgroup::Cgroup> pod) {
+std::unique_ptr<Watcher> Watcher::open(const Store& store, const cgroup::Hierarchy& hierarchy,
+                                       SlotRecord record, std::unique_ptr<cgroup::Cgroup> pod) {
   std::unique_ptr<Watcher> watcher(new Watcher(store, std::move(record)));
   watcher->pod_ = std::move(pod);
   return watcher->subscribe(hierarchy) ? std::move(watcher) : nullptr;
 }
 
-Watcher::Watcher(const Store& store, Record record)
+Watcher::Watcher(const Store& store, SlotRecord record)
     : store_(store),
       record_(std::move(record)),
       pod_baseline_(record_.pod_baseline),
@@ -69,12 +69,12 @@ Watcher::Watcher(const Store& store, Record record)
 bool Watcher::subscribe(const cgroup::Hierarchy& hierarchy) {
   hierarchy_ = hierarchy;
   cgroup_ = cgroup::open(hierarchy, record_.cgroup);
-  if (cgroup_) alarm_ = cgroup_->limit_alarm();
-  if (!alarm_) return false;
+  if (cgroup_) oom_notifier_ = cgroup_->oom_notifier();
+  if (!oom_notifier_) return false;
   // When the pod's limit equals the container's, it is the pod's that trips.
   if (record_.pod_cgroup && !pod_) pod_ = cgroup::open(hierarchy, *record_.pod_cgroup);
-  if (pod_) pod_alarm_ = pod_->limit_alarm();
-  fork_alarm_ = cgroup_->fork_alarm();
+  if (pod_) pod_oom_notifier_ = pod_->oom_notifier();
+  fork_notifier_ = cgroup_->fork_notifier();
   listen(EPOLL_CTL_ADD);
   // A latecomer knows of earlier kills only what others have noted, but it can finish them off.
   kills_counted_ = cgroup_->oom_kills().value_or(0);
@@ -91,9 +91,9 @@ void Watcher::listen(int operation) {
     if (::epoll_ctl(epoll_.get(), operation, fd, &event) != 0)
       throw system_error("watch the container", record_.id);
   };
-  add(alarm_->descriptor(), alarm_->events());
+  add(oom_notifier_->descriptor(), oom_notifier_->events());
   // One refused fork says all there is to say.
-  if (fork_alarm_ && operation == EPOLL_CTL_ADD) add(fork_alarm_.get(), EPOLLPRI);
+  if (fork_notifier_ && operation == EPOLL_CTL_ADD) add(fork_notifier_.get(), EPOLLPRI);
 }
 
 void Watcher::look_again_in(std::chrono::milliseconds delay) {
@@ -145,7 +145,7 @@ void Watcher::read_use() {
 }
 
 bool Watcher::slot_ran_out_lately() {
-  const int64_t ooms = alarm_->count() + (pod_alarm_ ? pod_alarm_->count() : 0);
+  const int64_t ooms = oom_notifier_->count() + (pod_oom_notifier_ ? pod_oom_notifier_->count() : 0);
   if (ooms > limit_ooms_) last_limit_oom_ = uptime();
   limit_ooms_ = ooms;
   return last_limit_oom_ && uptime() - *last_limit_oom_ <= kLongestOom;
@@ -209,8 +209,8 @@ void Watcher::confine_pod() {
     drift.push_back(std::move(*weight));
   }
   // Only a container that the pod names as its task pays for the others' CPU, and only that one ends the
-  // claim.
-  if (record_.ends_claim && record_.limits.cpu_cap) {
+  // promise.
+  if (record_.ends_promise && record_.limits.cpu_cap) {
     for (const cgroup::Write& write : cgroup::cap_writes(hierarchy_.version, *record_.limits.cpu_cap)) {
       auto cap = pod_->restore(write);
       if (cap && (pod_was_capped_ || !cap->repaired)) drift.push_back(std::move(*cap));
@@ -235,17 +235,17 @@ Evidence Watcher::finish() {
   if (left && left->shared >= kMiB && left->total() > total_of(seen_.peak)) seen_.peak = left;
   seen_.cpu_time = cgroup_->cpu_time();
   if (!in_time) {
-    alarm_->await_last_count();
+    oom_notifier_->await_last_count();
     if (slot_ran_out_lately() && limit_ooms_ > settled_ooms_)
       seen_ = merged(std::move(seen_), {.oom_kills = 1, .limit_kills = 1});
-    Record lately = record_;
+    SlotRecord lately = record_;
     lately.pod_baseline = pod_baseline_;
     seen_ = merged(std::move(seen_), surviving_evidence(hierarchy_, lately, kernel_log_));
   }
   return store_.note(record_.id, seen_);
 }
 
-Evidence surviving_evidence(const cgroup::Hierarchy& hierarchy, const Record& record, KernelLog& log) {
+Evidence surviving_evidence(const cgroup::Hierarchy& hierarchy, const SlotRecord& record, KernelLog& log) {
   Evidence found = log.read();
   // The log tells this container's kills from a sidecar's, and the pod's counters do not.
   if (found.oom_kills > 0 || !record.pod_baseline || !record.pod_cgroup) return found;

@@ -8,7 +8,7 @@
 #include "common/base/fd.h"
 #include "shim/cgroup/cgroup.h"
 #include "shim/slot/kernel_log.h"
-#include "shim/slot/record.h"
+#include "shim/slot/slot_record.h"
 #include "shim/slot/store.h"
 
 namespace slotwarden::slot {
@@ -23,10 +23,10 @@ class Watcher {
  public:
   // Null if the container's cgroup is already gone. `store` must outlive the watcher. A caller that has the
   // pod's cgroup open may hand it over.
-  static std::unique_ptr<Watcher> open(const Store& store, const cgroup::Hierarchy& hierarchy, Record record,
-                                       std::unique_ptr<cgroup::Cgroup> pod = nullptr);
+  static std::unique_ptr<Watcher> open(const Store& store, const cgroup::Hierarchy& hierarchy,
+                                       SlotRecord record, std::unique_ptr<cgroup::Cgroup> pod = nullptr);
 
-  const Record& record() const { return record_; }
+  const SlotRecord& slot_record() const { return record_; }
   // For exists(), processes(), cpu_time(), compare(), signal() and kill().
   cgroup::Cgroup& cgroup() const { return *cgroup_; }
 
@@ -50,7 +50,7 @@ class Watcher {
   Evidence finish();
 
  private:
-  Watcher(const Store& store, Record record);
+  Watcher(const Store& store, SlotRecord record);
 
   bool subscribe(const cgroup::Hierarchy& hierarchy);
   void listen(int operation);
@@ -64,15 +64,15 @@ class Watcher {
   void note_drift(const std::vector<cgroup::Drift>& drift);
 
   const Store& store_;
-  Record record_;
+  SlotRecord record_;
   // At the last reading, so that a sidecar's earlier kills are past.
   std::optional<cgroup::OomCounters> pod_baseline_;
   cgroup::Hierarchy hierarchy_;
   std::unique_ptr<cgroup::Cgroup> cgroup_;
   std::unique_ptr<cgroup::Cgroup> pod_;
-  std::unique_ptr<cgroup::LimitAlarm> alarm_;
-  std::unique_ptr<cgroup::LimitAlarm> pod_alarm_;
-  Fd fork_alarm_;
+  std::unique_ptr<cgroup::OomNotifier> oom_notifier_;
+  std::unique_ptr<cgroup::OomNotifier> pod_oom_notifier_;
+  Fd fork_notifier_;
   Fd timer_;
   Fd epoll_;
   KernelLog kernel_log_;
@@ -91,6 +91,6 @@ class Watcher {
 };
 
 // What outlives a container's cgroup, for when its counters could not be read at its end.
-Evidence surviving_evidence(const cgroup::Hierarchy& hierarchy, const Record& record, KernelLog& log);
+Evidence surviving_evidence(const cgroup::Hierarchy& hierarchy, const SlotRecord& record, KernelLog& log);
 
 }  // namespace slotwarden::slot

@@ -5,7 +5,7 @@
 source "$ROOT/tests/support/slots/containers.sh"
 
 memory_limit() { setting "$1" memory/memory.limit_in_bytes memory.max; }
-claims() { find "$STATE_DIR/claims" -type f -printf '%f\n' | sort; }
+promises() { find "$STATE_DIR/claims" -type f -printf '%f\n' | sort; }
 
 # assert_refused REASON PART...: the runtime's error and the termination file both say why, and nothing ran.
 assert_refused() {
@@ -113,7 +113,7 @@ test_a_slot_whose_memory_has_gone_is_rejected_with_the_numbers() {
 test_a_plain_limit_is_promised_only_if_that_much_is_free() {
   start modest 'sleep 900' "no_slot | .linux.resources.memory.limit = $((40 << 20))"
   start boundless 'sleep 900' "no_slot | .linux.resources.memory.limit = $((1 << 45))"
-  assert_eq "$(claims)" "$GROUP-modest@$((40 << 20))"
+  assert_eq "$(promises)" "$GROUP-modest@$((40 << 20))"
 }
 
 test_starts_at_the_same_moment_never_share_the_same_memory() {
@@ -125,11 +125,11 @@ test_starts_at_the_same_moment_never_share_the_same_memory() {
   assert_eq "$(cat "$TMP"/task?/log | grep -c 'it ran')" 3 "the number started"
 }
 
-test_a_pod_is_admitted_once_and_keeps_its_claim_between_containers() {
+test_a_pod_is_admitted_once_and_keeps_its_promise_between_containers() {
   SHAPE=pod POD=one
   policy '{}'
   run init true 'slot("container"; "task")'
-  assert_eq "$(claims)" "$GROUP-one@$((32 << 20))"
+  assert_eq "$(promises)" "$GROUP-one@$((32 << 20))"
   policy '{"memoryReserve": "100Ti"}'
   POD=other run stranger 'echo it ran'
   verdict_is Rejected

@@ -38,7 +38,7 @@ test_a_file_without_a_version_or_a_last_newline() {
 
 nonzero_settings_of() { settings_of "$1" | grep -Ev '^$|=(|0|false|\[\])$'; }
 
-# Whether a file without a version has its CRI section heeded depends on the section's name and on containerd's release.
+# Whether a file without a version has its CRI section heeded depends on the section's name and on containerd's version.
 assert_default_runtime_is_kept() {
   local before
   start_node

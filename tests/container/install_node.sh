@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # A node of its own for each installer test: a real containerd, in a restart loop and a private mount namespace.
-# $ETC is its /etc/containerd. $SLOTWARDEN_CONTAINERD may name a folder with another release's containerd and ctr.
+# $ETC is its /etc/containerd. $SLOTWARDEN_CONTAINERD may name a folder with another version's containerd and ctr.
 
 CRI='plugins."io.containerd.grpc.v1.cri"'
 

@@ -3,7 +3,7 @@
 #include "tests/fuzz/fuzz.h"
 
 void slotwarden::fuzz::check(std::string_view input) {
-  slot::KernelLogParser parser(slot::Record{.cgroup = {.memory = "/slot", .pids = "/slot"}});
+  slot::KernelLogParser parser(slot::SlotRecord{.cgroup = {.memory = "/slot", .pids = "/slot"}});
   for (const std::string_view entry : cgroup::split(input, "\n")) parser.feed(entry);
   const slot::Evidence& evidence = parser.evidence();
   require(evidence.limit_kills <= evidence.oom_kills, "only a kill is blamed on the limit");

@@ -64,7 +64,7 @@ std::string as_source(const std::string& filter) {
     std::memcpy(&step, filter.data() + at, sizeof step);
     steps += fmt::format("    {{{}, {}, {}, {}}},\n", step.code, step.jt, step.jf, step.k);
   }
-  return fmt::format(R"(#include "shim/hook/sandbox.h"
+  return fmt::format(R"(#include "shim/hook/seccomp_filter.h"
 
 std::span<const sock_filter> slotwarden::hook::compiled_allowlist() {{
   static constexpr sock_filter kSteps[] = {{

@@ -14,37 +14,37 @@ using testing::ElementsAre;
 using testing::IsEmpty;
 using testing::UnorderedElementsAre;
 
-TEST(Waterlines, ATaskThatFillsTheNodeToItsReserveIsNotEvicted) {
+TEST(EvictionThresholds, ATaskThatFillsTheNodeToItsReserveIsNotEvicted) {
   for (const Bytes reserve : {kMiB * 256, kMiB * 512, kGiB * 8}) {
-    EXPECT_LT(waterlines(reserve).evict, reserve);
-    EXPECT_EQ(waterlines(reserve).restore, reserve);
+    EXPECT_LT(eviction_thresholds(reserve).evict, reserve);
+    EXPECT_EQ(eviction_thresholds(reserve).restore, reserve);
   }
 }
 
-TEST(Waterlines, TasksAreKilledBeforeKubeletActsWhateverTheReserve) {
+TEST(EvictionThresholds, TasksAreKilledBeforeKubeletActsWhateverTheReserve) {
   for (const Bytes reserve : {Bytes{}, kMiB * 64, kMiB * 256, kGiB * 8}) {
-    const Waterlines lines = waterlines(reserve);
-    EXPECT_GT(lines.kill, kMiB * 100);
-    EXPECT_GT(lines.evict, lines.kill);
-    EXPECT_GT(lines.restore, lines.evict);
+    const EvictionThresholds thresholds = eviction_thresholds(reserve);
+    EXPECT_GT(thresholds.kill, kMiB * 100);
+    EXPECT_GT(thresholds.evict, thresholds.kill);
+    EXPECT_GT(thresholds.restore, thresholds.evict);
   }
 }
 
 TEST(Eviction, GraceShrinksAsTheShortageGrows) {
-  const Waterlines lines = waterlines(kMiB * 512);
-  EXPECT_EQ(grace_period(kGiB, lines, 30s), 30s);
-  EXPECT_EQ(grace_period(kMiB * 384, lines, 30s), 30s);
-  EXPECT_EQ(grace_period(kMiB * 256, lines, 30s), 15s);
-  EXPECT_EQ(grace_period(kMiB * 128, lines, 30s), 0s);
-  EXPECT_EQ(grace_period(kMiB * -50, lines, 30s), 0s);
+  const EvictionThresholds thresholds = eviction_thresholds(kMiB * 512);
+  EXPECT_EQ(grace_period(kGiB, thresholds, 30s), 30s);
+  EXPECT_EQ(grace_period(kMiB * 384, thresholds, 30s), 30s);
+  EXPECT_EQ(grace_period(kMiB * 256, thresholds, 30s), 15s);
+  EXPECT_EQ(grace_period(kMiB * 128, thresholds, 30s), 0s);
+  EXPECT_EQ(grace_period(kMiB * -50, thresholds, 30s), 0s);
 }
 
 TEST(Eviction, SamplingQuickensAsTheMarginNarrows) {
-  const Waterlines lines = waterlines(kMiB * 512);
-  EXPECT_EQ(sampling_interval(kGiB * 64, lines), 1s);
-  EXPECT_EQ(sampling_interval(lines.evict + kMiB * 1000, lines), 500ms);
-  EXPECT_EQ(sampling_interval(lines.evict + kMiB, lines), 100ms);
-  EXPECT_EQ(sampling_interval(Bytes{}, lines), 100ms);
+  const EvictionThresholds thresholds = eviction_thresholds(kMiB * 512);
+  EXPECT_EQ(sampling_interval(kGiB * 64, thresholds), 1s);
+  EXPECT_EQ(sampling_interval(thresholds.evict + kMiB * 1000, thresholds), 500ms);
+  EXPECT_EQ(sampling_interval(thresholds.evict + kMiB, thresholds), 100ms);
+  EXPECT_EQ(sampling_interval(Bytes{}, thresholds), 100ms);
 }
 
 TEST(Eviction, NobodyGoesWithoutAShortage) {

@@ -9,13 +9,13 @@ using testing::ElementsAre;
 
 const install::Status kInstalled{.working = true, .reason = "Installed"};
 
-class Upkeep : public testing::Test {
+class HookScheduleTest : public testing::Test {
  protected:
   // Steps every 5 s up to `second`, and returns the last reason.
   std::string run_to(int second) {
     std::string reason;
     for (; now <= second; now += 5) {
-      reason = upkeep.step(runtime::Clock::time_point(std::chrono::seconds(now))).reason;
+      reason = schedule.step(runtime::Clock::time_point(std::chrono::seconds(now))).reason;
     }
     return reason;
   }
@@ -25,37 +25,37 @@ class Upkeep : public testing::Test {
   install::Status found = kInstalled;
   std::optional<install::Status> fault;
   std::vector<int> installs;
-  std::vector<int> exercises;
-  HookUpkeep upkeep{{.install =
-                         [this] {
-                           installs.push_back(now);
-                           if (after_install.working) found = kInstalled;
-                           return after_install;
-                         },
-                     .check = [this] { return found; },
-                     .exercise =
-                         [this] {
-                           exercises.push_back(now);
-                           return fault;
-                         }}};
+  std::vector<int> selftests;
+  HookSchedule schedule{{.install =
+                             [this] {
+                               installs.push_back(now);
+                               if (after_install.working) found = kInstalled;
+                               return after_install;
+                             },
+                         .check = [this] { return found; },
+                         .selftest =
+                             [this] {
+                               selftests.push_back(now);
+                               return fault;
+                             }}};
 };
 
-TEST_F(Upkeep, AHealthyHookIsInstalledOnceAndRunEveryMinute) {
+TEST_F(HookScheduleTest, AHealthyHookIsInstalledOnceAndRunEveryMinute) {
   EXPECT_EQ(run_to(130), "Installed");
   EXPECT_THAT(installs, ElementsAre(0));
-  EXPECT_THAT(exercises, ElementsAre(0, 60, 120));
+  EXPECT_THAT(selftests, ElementsAre(0, 60, 120));
 }
 
-TEST_F(Upkeep, ARemovedHookIsReportedAndThenPutBack) {
+TEST_F(HookScheduleTest, ARemovedHookIsReportedAndThenPutBack) {
   run_to(5);
   found = {.reason = "HookMissing"};
   EXPECT_EQ(run_to(35), "HookMissing");
   EXPECT_EQ(run_to(40), "Installed");
   EXPECT_THAT(installs, ElementsAre(0, 40));
-  EXPECT_THAT(exercises, ElementsAre(0, 40));
+  EXPECT_THAT(selftests, ElementsAre(0, 40));
 }
 
-TEST_F(Upkeep, ARestartOfContainerdCausesNoInstall) {
+TEST_F(HookScheduleTest, ARestartOfContainerdCausesNoInstall) {
   run_to(5);
   found = {.reason = "RuntimeDown"};
   EXPECT_EQ(run_to(15), "RuntimeDown");
@@ -64,7 +64,7 @@ TEST_F(Upkeep, ARestartOfContainerdCausesNoInstall) {
   EXPECT_THAT(installs, ElementsAre(0));
 }
 
-TEST_F(Upkeep, AFailingInstallKeepsItsReasonAndIsTriedEverMoreRarely) {
+TEST_F(HookScheduleTest, AFailingInstallKeepsItsReasonAndIsTriedEverMoreRarely) {
   after_install = {.reason = "RolledBack"};
   found = {.reason = "HandlerMissing"};
   EXPECT_EQ(run_to(2200), "RolledBack");
@@ -73,7 +73,7 @@ TEST_F(Upkeep, AFailingInstallKeepsItsReasonAndIsTriedEverMoreRarely) {
   EXPECT_EQ(run_to(2205), "Installed");
 }
 
-TEST_F(Upkeep, AHookThatIsInPlaceAndDoesNotRunIsNeverCalledWorking) {
+TEST_F(HookScheduleTest, AHookThatIsInPlaceAndDoesNotRunIsNeverCalledWorking) {
   fault = {.reason = "HookBroken"};
   for (int second = 0; second <= 100; second += 5) EXPECT_EQ(run_to(second), "HookBroken") << second;
   fault.reset();

@@ -119,7 +119,7 @@ TEST_F(FakeV2, AVanishedCgroupIsAnOrdinaryResult) {
   std::filesystem::remove_all(tree_.path("/slot"));
   EXPECT_FALSE(cgroup->exists());
   EXPECT_FALSE(cgroup->oom_kills());
-  EXPECT_FALSE(cgroup->limit_alarm());
+  EXPECT_FALSE(cgroup->oom_notifier());
   EXPECT_THAT(cgroup->repair(kEverything), IsEmpty());
   EXPECT_FALSE(open({Version::kV2, tree_.path()}, {.memory = "/slot", .cpu = "/slot"}));
 }

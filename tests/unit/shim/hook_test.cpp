@@ -6,7 +6,7 @@
 #include <csignal>
 
 #include "shim/hook/input.h"
-#include "shim/hook/sandbox.h"
+#include "shim/hook/seccomp_filter.h"
 #include "shim/hook/termination.h"
 #include "tests/unit/shim/scratch.h"
 
@@ -85,9 +85,9 @@ TEST(TerminationFile, AFolderOrAPipeIsRefused) {
   EXPECT_THAT([&] { take_termination_file(disk.path(), {}); }, fails_with("not a regular file"));
 }
 
-TEST(HookSandboxDeathTest, ItOpensNoSocketRunsNoProgramAndMakesNoNamespace) {
+TEST(HookSeccompDeathTest, ItOpensNoSocketRunsNoProgramAndMakesNoNamespace) {
   const auto denied = [] {
-    enter_sandbox();
+    load_seccomp_filter();
     const bool no_socket = ::socket(AF_UNIX, SOCK_STREAM, 0) < 0 && errno == ENOSYS;
     const bool no_program = ::execl("/bin/false", "false", nullptr) < 0 && errno == ENOSYS;
     const bool no_namespace =

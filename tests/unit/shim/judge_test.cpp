@@ -9,10 +9,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
-const Record kInPod{.cgroup = {"/kubepods/pod1/c1", "/", "/", "/kubepods/pod1/c1"},
-                    .pod_cgroup = cgroup::Location{.memory = "/kubepods/pod1"},
-                    .limits = {.memory = kMiB * 64, .kill_together = true},
-                    .max_runtime = 60s};
+const SlotRecord kInPod{.cgroup = {"/kubepods/pod1/c1", "/", "/", "/kubepods/pod1/c1"},
+                        .pod_cgroup = cgroup::Location{.memory = "/kubepods/pod1"},
+                        .limits = {.memory = kMiB * 64, .kill_together = true},
+                        .max_runtime = 60s};
 
 TEST(Judge, AMemoryVerdictGivesTheLimitTheUseTheTmpfsPartAndTheVictim) {
   const Evidence evidence{.oom_kills = 1,

@@ -54,7 +54,7 @@ Policy any_policy() {
   return policy;
 }
 
-Record any_record() {
+SlotRecord any_record() {
   return {.limits = settings_for(any_request(), any_runtime(), any_policy()).limits};
 }
 
@@ -163,7 +163,7 @@ TEST(VerdictProperty, ATaskIsBlamedForMemoryExactlyWhenItsOwnLimitEndedIt) {
 TEST(VerdictProperty, AKillByAnotherIsNeverTheTasksFailure) {
   holds([] {
     Evidence evidence = any_evidence();
-    const Record record = any_record();
+    const SlotRecord record = any_record();
     // Only a pilot outlives a kill by its own limit.
     if (record.limits.kill_together) evidence.limit_kills = 0;
     evidence.oom_kills = evidence.limit_kills + 1;
@@ -176,7 +176,7 @@ TEST(VerdictProperty, AKillByAnotherIsNeverTheTasksFailure) {
 
 TEST(VerdictProperty, WithoutAKillOrACauseTheExitCodeDecides) {
   holds([] {
-    const Record record = any_record();
+    const SlotRecord record = any_record();
     const Evidence evidence{.refused_forks = any_evidence().refused_forks, .peak = any_evidence().peak};
     const bool hit_limit = evidence.refused_forks > 0 && record.limits.processes;
     RC_ASSERT(outcome_of(judge(record, evidence), 0) == Reason::kSucceeded);
@@ -215,7 +215,7 @@ TEST(EvidenceProperty, WhatIsSavedIsReadBack) {
   holds([] {
     const auto [policy, record, evidence] = std::tuple{any_policy(), any_record(), any_evidence()};
     RC_ASSERT(from_text<Policy>(to_text(policy), "policy") == policy);
-    RC_ASSERT(from_text<Record>(to_text(record), "record") == record);
+    RC_ASSERT(from_text<SlotRecord>(to_text(record), "record") == record);
     RC_ASSERT(from_text<Evidence>(to_text(evidence), "evidence") == evidence);
   });
 }

@@ -28,7 +28,7 @@ class FakeNode : public ::testing::Test {
                  {"memory.stat", fmt::format("anon {}\nfile 999999999\nshmem 0\n", use.value)}});
   }
 
-  Claim claim_of(const std::string& key, Bytes limit, Bytes use = {}) {
+  MemoryPromise promise_of(const std::string& key, Bytes limit, Bytes use = {}) {
     set_cgroup('/' + key, "max", use);
     return {.key = key, .limit = limit, .cgroup = {.memory = '/' + key}};
   }
@@ -40,9 +40,9 @@ class FakeNode : public ::testing::Test {
 };
 
 TEST_F(FakeNode, HeadroomIsAvailableLessWhatIsPromisedAndTheReserve) {
-  store_.add(claim_of("growing", kGiB * 3, kGiB));
-  store_.add(claim_of("over", kGiB, kGiB * 2));
-  const NodeMemory memory = read_node_memory(store_, sources_, kGiB);
+  store_.add(promise_of("growing", kGiB * 3, kGiB));
+  store_.add(promise_of("over", kGiB, kGiB * 2));
+  const MemoryAccount memory = read_node_memory(store_, sources_, kGiB);
   EXPECT_EQ(memory.total, kGiB * 16);
   EXPECT_EQ(memory.promised, kGiB * 2);
   EXPECT_EQ(memory.headroom, kGiB * 5);
@@ -59,44 +59,44 @@ TEST_F(FakeNode, AnEnclosingCgroupBindsOnlyWhereItIsTighter) {
 
 TEST_F(FakeNode, MemoryThatWasGivenBackCountsAtOnceThoughTheStatisticsLag) {
   set_cgroup("", std::to_string((kGiB * 8).value), kGiB * 7);
-  store_.add(claim_of("pod", kGiB * 8, kGiB * 7));
+  store_.add(promise_of("pod", kGiB * 8, kGiB * 7));
   for (const char* path : {"/cgroup", "/cgroup/pod"})
     disk_.write(path, {{"memory.current", std::to_string(kGiB.value)}});
-  const NodeMemory memory = read_node_memory(store_, sources_, {});
+  const MemoryAccount memory = read_node_memory(store_, sources_, {});
   EXPECT_EQ(memory.available, kGiB * 7);
   EXPECT_EQ(memory.promised, kGiB * 7);
 }
 
-TEST_F(FakeNode, TheClaimOfAVanishedCgroupIsDropped) {
-  store_.add(Claim{.key = "gone", .limit = kGiB * 8, .cgroup = {.memory = "/gone"}});
-  EXPECT_EQ(admit(store_, sources_, {}, claim_of("new", kGiB * 8)), std::nullopt);
-  EXPECT_THAT(store_.claims(), ElementsAre(claim_of("new", kGiB * 8)));
+TEST_F(FakeNode, ThePromiseOfAVanishedCgroupIsDropped) {
+  store_.add(MemoryPromise{.key = "gone", .limit = kGiB * 8, .cgroup = {.memory = "/gone"}});
+  EXPECT_EQ(admit(store_, sources_, {}, promise_of("new", kGiB * 8)), std::nullopt);
+  EXPECT_THAT(store_.promises(), ElementsAre(promise_of("new", kGiB * 8)));
 }
 
 TEST_F(FakeNode, MemoryThatASlotUsesIsNotCountedAgainAsPromised) {
-  store_.add(claim_of("full", kGiB * 7, kGiB * 6));
-  EXPECT_EQ(admit(store_, sources_, kGiB * 2, claim_of("fits", kGiB * 6)), std::nullopt);
-  EXPECT_THAT(admit(store_, sources_, kGiB * 2, claim_of("late", kMiB)),
+  store_.add(promise_of("full", kGiB * 7, kGiB * 6));
+  EXPECT_EQ(admit(store_, sources_, kGiB * 2, promise_of("fits", kGiB * 6)), std::nullopt);
+  EXPECT_THAT(admit(store_, sources_, kGiB * 2, promise_of("late", kMiB)),
               Optional(HasSubstr("7Gi is promised")));
-  EXPECT_THAT(store_.claims(), SizeIs(2));
+  EXPECT_THAT(store_.promises(), SizeIs(2));
 }
 
 TEST_F(FakeNode, APodIsNotRefusedTheMemoryThatItWasPromised) {
-  EXPECT_EQ(admit(store_, sources_, {}, claim_of("pod", kGiB * 6)), std::nullopt);
+  EXPECT_EQ(admit(store_, sources_, {}, promise_of("pod", kGiB * 6)), std::nullopt);
   set_available(kMiB);
-  EXPECT_EQ(admit(store_, sources_, {}, claim_of("pod", kGiB * 6)), std::nullopt);
+  EXPECT_EQ(admit(store_, sources_, {}, promise_of("pod", kGiB * 6)), std::nullopt);
 }
 
-TEST_F(FakeNode, AClaimOutlivesAnInitContainerAndEndsWithTheTask) {
-  store_.add(claim_of("pod", kGiB));
-  store_.remove({.id = "init", .claim = "pod", .ends_claim = false});
-  EXPECT_THAT(store_.claims(), SizeIs(1));
-  store_.remove({.id = "task", .claim = "pod"});
-  EXPECT_THAT(store_.claims(), IsEmpty());
+TEST_F(FakeNode, APromiseOutlivesAnInitContainerAndEndsWithTheTask) {
+  store_.add(promise_of("pod", kGiB));
+  store_.remove({.id = "init", .promise = "pod", .ends_promise = false});
+  EXPECT_THAT(store_.promises(), SizeIs(1));
+  store_.remove({.id = "task", .promise = "pod"});
+  EXPECT_THAT(store_.promises(), IsEmpty());
 }
 
 TEST_F(FakeNode, TheFirstCauseStandsAndGoesWithItsSlot) {
-  store_.add(Record{.id = "a"});
+  store_.add(SlotRecord{.id = "a"});
   store_.note_cause("a", {Cause::Kind::kRuntimeExceeded, "first"});
   store_.note_cause("a", {Cause::Kind::kEvicted, "second"});
   EXPECT_EQ(store_.evidence("a").cause, (Cause{Cause::Kind::kRuntimeExceeded, "first"}));
@@ -106,7 +106,7 @@ TEST_F(FakeNode, TheFirstCauseStandsAndGoesWithItsSlot) {
 }
 
 TEST_F(FakeNode, ASlotIsKeptOnlyWhileItsKeeperHoldsIt) {
-  store_.add(Record{.id = "a"});
+  store_.add(SlotRecord{.id = "a"});
   Fd kept = store_.keep("a");
   EXPECT_TRUE(store_.is_kept("a"));
   kept = Fd();
@@ -114,14 +114,14 @@ TEST_F(FakeNode, ASlotIsKeptOnlyWhileItsKeeperHoldsIt) {
 }
 
 TEST_F(FakeNode, OneDamagedRecordHidesNoOther) {
-  store_.add(Record{.id = "good"});
+  store_.add(SlotRecord{.id = "good"});
   disk_.write("/state/slots", {{"bad", "{\"id\":"}, {".draft", "{}"}});
-  EXPECT_THAT(store_.records(), ElementsAre(Record{.id = "good"}));
+  EXPECT_THAT(store_.slot_records(), ElementsAre(SlotRecord{.id = "good"}));
 }
 
 TEST_F(FakeNode, AnIdCannotNameAFileOutsideTheStore) {
   for (const char* id : {"", "..", "../policy.json", "a/b", "a@1"}) {
-    EXPECT_THAT([&] { store_.add(Record{.id = id}); }, fails_with("not a valid")) << id;
+    EXPECT_THAT([&] { store_.add(SlotRecord{.id = id}); }, fails_with("not a valid")) << id;
   }
 }
 

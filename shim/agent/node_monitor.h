@@ -5,14 +5,14 @@
 
 #include "common/api/node_report.h"
 #include "shim/agent/evictor.h"
+#include "shim/agent/live_containers.h"
 #include "shim/agent/pressure.h"
-#include "shim/agent/tenants.h"
 
 namespace slotwarden::agent {
 
 // The half of the agent that needs no API server: it measures the node, evicts when memory is short, and
 // keeps the slots. The loop, the store and the registry must outlive it.
-class Warden {
+class NodeMonitor {
  public:
   struct Options {
     slot::MemorySources sources;
@@ -22,8 +22,8 @@ class Warden {
   };
 
   // `sampled` runs after each measurement: at least once a second, and soon after any change to a slot.
-  Warden(runtime::Loop& loop, const slot::Store& store, metrics::Registry& registry, Options options,
-         std::function<void()> sampled);
+  NodeMonitor(runtime::Loop& loop, const slot::Store& store, metrics::Registry& registry, Options options,
+              std::function<void()> sampled);
 
   void set_reserve(Bytes reserve);
 
@@ -38,8 +38,8 @@ class Warden {
   void sample();
   void sample_soon();
   void sample_at(runtime::Clock::time_point when);
-  void count_slots(Tenants::Detail detail);
-  Bytes available_without_swap() const { return free_.available - gauge_.swap_debt(); }
+  void count_slots(LiveContainers::Detail detail);
+  Bytes available_without_swap() const { return free_.available - pressure_tracker_.recently_swapped(); }
 
   runtime::Loop& loop_;
   const slot::Store& store_;
@@ -48,17 +48,17 @@ class Warden {
   Bytes reserve_;
 
   slot::FreeMemory free_;
-  PressureGauge gauge_;
+  PressureTracker pressure_tracker_;
   bool short_of_memory_ = false;
   NodeMemory memory_;
   std::vector<LiveSlot> slots_;
   bool slots_changed_ = true;
-  runtime::Clock::time_point gauged_at_;
+  runtime::Clock::time_point pressure_read_at_;
   runtime::Clock::time_point counted_at_;
   runtime::Clock::time_point next_sample_ = runtime::Clock::time_point::max();
   runtime::Timer timer_;
 
-  Tenants tenants_;
+  LiveContainers containers_;
   Evictor evictor_;
 };
 

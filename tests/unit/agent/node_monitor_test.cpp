@@ -1,4 +1,4 @@
-#include "shim/agent/warden.h"
+#include "shim/agent/node_monitor.h"
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>
@@ -16,7 +16,7 @@ using namespace std::chrono_literals;
 using testing::HasSubstr;
 
 // Each slot has a fake cgroup that lists one real process.
-class WardenTest : public testing::Test {
+class NodeMonitorTest : public testing::Test {
  protected:
   struct Task {
     Bytes anonymous = kMiB * 300;
@@ -26,19 +26,19 @@ class WardenTest : public testing::Test {
     std::optional<std::chrono::seconds> max_runtime;
   };
 
-  WardenTest() { runtime::set_log_level("off"); }
-  ~WardenTest() override {
+  NodeMonitorTest() { runtime::set_log_level("off"); }
+  ~NodeMonitorTest() override {
     for (const auto& [id, pid] : pids) {
       ::kill(pid, SIGKILL);
       ::waitpid(pid, nullptr, 0);
     }
   }
 
-  void start_warden(Duration grace = 1h) {
-    warden.emplace(loop, store, registry,
-                   Warden::Options{node.sources(), node.path("/proc"), node.path(""), grace},
-                   [this] { ++samples; });
-    warden->set_reserve(kMiB * 512);
+  void start_monitor(Duration grace = 1h) {
+    node_monitor.emplace(loop, store, registry,
+                         NodeMonitor::Options{node.sources(), node.path("/proc"), node.path(""), grace},
+                         [this] { ++samples; });
+    node_monitor->set_reserve(kMiB * 512);
     await_samples(1);
   }
 
@@ -65,15 +65,15 @@ class WardenTest : public testing::Test {
 
     const cgroup::Location location{"/" + id, "/" + id, "/" + id, "/" + id};
     const slot::PodIdentity pod{id, "physics", id};
-    store.add(slot::Claim{.key = id, .limit = kGiB, .cgroup = location, .pod = pod, .cpus = kCore});
-    store.add(slot::Record{.id = id,
-                           .pod = pod,
-                           .claim = id,
-                           .bundle = "/bundles/" + id,
-                           .cgroup = location,
-                           .limits = {.cpu_share = kCore},
-                           .started = slot::uptime() - task.age,
-                           .max_runtime = task.max_runtime});
+    store.add(slot::MemoryPromise{.key = id, .limit = kGiB, .cgroup = location, .pod = pod, .cpus = kCore});
+    store.add(slot::SlotRecord{.id = id,
+                               .pod = pod,
+                               .promise = id,
+                               .bundle = "/bundles/" + id,
+                               .cgroup = location,
+                               .limits = {.cpu_share = kCore},
+                               .started = slot::uptime() - task.age,
+                               .max_runtime = task.max_runtime});
   }
 
   void set_use(const std::string& id, Bytes anonymous, Bytes shared = {}) {
@@ -100,7 +100,7 @@ class WardenTest : public testing::Test {
   bool was_told_to_end(const std::string& id) { return store.evidence(id).cause.has_value(); }
   ReportStatus status() {
     ReportStatus described;
-    warden->describe(described);
+    node_monitor->describe(described);
     return described;
   }
 
@@ -110,18 +110,18 @@ class WardenTest : public testing::Test {
   metrics::Registry registry;
   std::map<std::string, pid_t> pids;
   int samples = 0;
-  std::optional<Warden> warden;
+  std::optional<NodeMonitor> node_monitor;
 };
 
-TEST_F(WardenTest, ReportsSlotsFromBeforeAndAfterItsStartBesideADamagedRecord) {
+TEST_F(NodeMonitorTest, ReportsSlotsFromBeforeAndAfterItsStartBesideADamagedSlotRecord) {
   start_task("before", {});
   node.put("/run/slots/damaged", "{\"id\": ");
-  start_warden();
+  start_monitor();
   start_task("after", {.anonymous = kMiB * 100, .shared = kMiB * 24});
   ASSERT_TRUE(eventually([&] { return status().slots.size() == 2; }));
 
   ReportStatus fresh;
-  warden->describe_afresh(fresh);
+  node_monitor->describe_afresh(fresh);
   EXPECT_EQ(fresh.memory, (NodeMemory{.total = kGiB * 8,
                                       .available = kGiB * 4,
                                       .promised = kMiB * (724 + 900),
@@ -132,21 +132,21 @@ TEST_F(WardenTest, ReportsSlotsFromBeforeAndAfterItsStartBesideADamagedRecord) {
   EXPECT_EQ(fresh.slots[0].processes, 1);
 }
 
-TEST_F(WardenTest, NegativeHeadroomAloneEvictsNobody) {
+TEST_F(NodeMonitorTest, NegativeHeadroomAloneEvictsNobody) {
   start_task("a", {});
   node.set_available(kMiB * 400);
-  start_warden();
+  start_monitor();
   await_samples(2);
   EXPECT_LT(status().memory.headroom, Bytes{});
   EXPECT_FALSE(was_told_to_end("a"));
   EXPECT_FALSE(status().pressure.high);
 }
 
-TEST_F(WardenTest, OneShortageEvictsOneTaskAndADeeperOneKillsItAtOnce) {
+TEST_F(NodeMonitorTest, OneShortageEvictsOneTaskAndADeeperOneKillsItAtOnce) {
   start_task("old", {.age = 20s});
   start_task("young", {.ignores_sigterm = true});
   node.set_available(kMiB * 300);
-  start_warden();
+  start_monitor();
   await_samples(3);
   ASSERT_TRUE(was_told_to_end("young"));
   EXPECT_THAT(store.evidence("young").cause->message, HasSubstr("300Mi was available"));
@@ -160,70 +160,70 @@ TEST_F(WardenTest, OneShortageEvictsOneTaskAndADeeperOneKillsItAtOnce) {
   EXPECT_THAT(registry.text(), HasSubstr("\nslotwarden_evictions_total 1\n"));
 }
 
-TEST_F(WardenTest, WorkToLoseIsMeasuredProcessorTimeOrElseRunTime) {
+TEST_F(NodeMonitorTest, WorkToLoseIsMeasuredProcessorTimeOrElseRunTime) {
   start_task("old", {.age = 20s});
   start_task("young-and-parallel", {});
   node.put("/cgroup/young-and-parallel/cpu.stat", "usage_usec 800000000\n");
   node.set_available(kMiB * 300);
-  start_warden();
+  start_monitor();
   EXPECT_TRUE(was_told_to_end("old"));
   EXPECT_FALSE(was_told_to_end("young-and-parallel"));
 }
 
-TEST_F(WardenTest, AVictimsSharedMemoryIsWaitedFor) {
+TEST_F(NodeMonitorTest, AVictimsSharedMemoryIsWaitedFor) {
   start_task("old", {.age = 20s});
   start_task("young", {.anonymous = kMiB, .shared = kMiB * 300});
   node.set_available(kMiB * 300);
-  start_warden();
+  start_monitor();
   EXPECT_EQ(await_death("young"), SIGTERM);
   store.remove(*store.find("young"));
   await_samples(3);
   EXPECT_FALSE(was_told_to_end("old"));
 }
 
-TEST_F(WardenTest, ANodeThatSwapsToKeepMemoryAvailableIsShort) {
+TEST_F(NodeMonitorTest, ANodeThatSwapsToKeepMemoryAvailableIsShort) {
   start_task("a", {});
   node.set_available(kMiB * 450);
-  start_warden();
+  start_monitor();
   node.put("/proc/vmstat", "pgsteal_kswapd 25600\npgsteal_anon 25600\n");
   node.set_available(kMiB * 450, kMiB * 100);
   EXPECT_EQ(await_death("a"), SIGTERM);
   EXPECT_THAT(status().pressure.message, HasSubstr("after swapping out 100Mi"));
 }
 
-TEST_F(WardenTest, MaxRuntimeCountsFromTheContainersStartAndEndsInSigkill) {
+TEST_F(NodeMonitorTest, MaxRuntimeCountsFromTheContainersStartAndEndsInSigkill) {
   start_task("late", {.age = 10s, .ignores_sigterm = true, .max_runtime = 10s});
   start_task("early", {.age = 10s, .max_runtime = 1h});
-  start_warden(100ms);
+  start_monitor(100ms);
   EXPECT_EQ(await_death("late"), SIGKILL);
   EXPECT_EQ(store.evidence("late").cause->kind, slot::Cause::Kind::kRuntimeExceeded);
   EXPECT_FALSE(was_told_to_end("early"));
 }
 
-TEST_F(WardenTest, ARestartedAgentFinishesAnEviction) {
+TEST_F(NodeMonitorTest, ARestartedAgentFinishesAnEviction) {
   start_task("a", {.ignores_sigterm = true});
   store.note_cause("a", {slot::Cause::Kind::kEvicted, "by the agent before"});
-  start_warden(100ms);
+  start_monitor(100ms);
   EXPECT_EQ(await_death("a"), SIGKILL);
   EXPECT_EQ(store.evidence("a").cause->message, "by the agent before");
 }
 
-TEST_F(WardenTest, DriftIsRepairedWithoutAKeeperAndStaysInTheReport) {
+TEST_F(NodeMonitorTest, DriftIsRepairedWithoutAKeeperAndStaysInTheReport) {
   start_task("a", {});
   node.put("/cgroup/a/cpu.weight", "39");
-  start_warden();
+  start_monitor();
   ASSERT_TRUE(eventually([&] { return !status().slots[0].drift.empty(); }));
   EXPECT_EQ(node.get("/cgroup/a/cpu.weight"), "100");
   EXPECT_EQ(status().slots[0].drift[0], (Drift{"cpu.weight", "100", "39", true}));
 }
 
-TEST_F(WardenTest, ARecordIsKeptForPoststopForAsLongAsItsBundleExists) {
+TEST_F(NodeMonitorTest, ASlotRecordIsKeptForPoststopForAsLongAsItsBundleExists) {
   for (const std::string id : {"awaited", "forgotten"}) {
     start_task(id, {});
     std::filesystem::remove_all(node.path("/cgroup/" + id));
   }
   std::filesystem::remove_all(node.path("/bundles/forgotten"));
-  start_warden();
+  start_monitor();
   EXPECT_THAT(store.ids(), testing::ElementsAre("awaited"));
   EXPECT_EQ(status().memory.promised, Bytes{});
 }

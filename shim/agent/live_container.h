@@ -13,8 +13,8 @@
 
 namespace slotwarden::agent {
 
-// What every Tenant shares. It, and all that it refers to, must outlive them.
-struct Premises {
+// What every LiveContainer shares. It, and all that it refers to, must outlive them.
+struct ContainerDependencies {
   runtime::Loop& loop;
   const slot::Store& store;
   cgroup::Hierarchy hierarchy;
@@ -24,22 +24,23 @@ struct Premises {
   std::function<void()> changed;  // Something that the report shows is different.
 };
 
-// One container under the hook, from its record's arrival to its removal. It is watched, held to its
+// One container under the hook, from its slot record's arrival to its removal. It is watched, held to its
 // settings, and stopped at the policy's maxRuntime. All that it decides is first noted in the store, so an
 // agent that restarts carries on.
-class Tenant {
+class LiveContainer {
  public:
-  Tenant(const Premises& premises, slot::Record record);
-  Tenant(const Tenant&) = delete;
-  Tenant& operator=(const Tenant&) = delete;
+  LiveContainer(const ContainerDependencies& deps, slot::SlotRecord record);
+  LiveContainer(const LiveContainer&) = delete;
+  LiveContainer& operator=(const LiveContainer&) = delete;
 
-  const slot::Record& record() const { return record_; }
+  const slot::SlotRecord& slot_record() const { return record_; }
   const std::vector<cgroup::Drift>& drift() const { return drift_; }
   bool ending() const { return kill_at_.has_value(); }
   // Killed long ago and still there, as a process is that waits for a dead NFS server.
   bool stuck() const;
-  // Its cgroup and its bundle are gone, so poststop, which removes the record, is not coming. Time alone says
-  // little: while containerd is down, a container can lose its cgroup long before its verdict is written.
+  // Its cgroup and its bundle are gone, so poststop, which removes the slot record, is not coming. Time alone
+  // says little: while containerd is down, a container can lose its cgroup long before its verdict is
+  // written.
   bool abandoned() const;
 
   // All are empty once the cgroup is gone.
@@ -61,8 +62,8 @@ class Tenant {
   void kill_after(Duration grace);
   void limit_runtime(std::chrono::seconds limit);
 
-  const Premises& premises_;
-  slot::Record record_;
+  const ContainerDependencies& deps_;
+  slot::SlotRecord record_;
   std::unique_ptr<slot::Watcher> watcher_;  // Null once the cgroup is gone.
   std::optional<runtime::Clock::time_point> gone_at_;
   std::optional<runtime::Clock::time_point> kill_at_;

@@ -14,7 +14,7 @@
 // What the kernel says about the strain on the node.
 namespace slotwarden::agent {
 
-struct Vitals {
+struct PressureStats {
   // Percent of the last 10 s in which some process waited. Absent if the kernel does not keep it.
   std::optional<double> memory_stall;
   std::optional<double> cpu_stall;
@@ -26,7 +26,7 @@ struct Vitals {
 
 // Where the node is itself a container, stalls are its cgroup's and not the machine's. Throws if `proc` has
 // no vmstat or meminfo.
-Vitals read_vitals(const slot::MemorySources& sources, const std::string& proc = "/proc");
+PressureStats read_pressure_stats(const slot::MemorySources& sources, const std::string& proc = "/proc");
 
 // "some avg10" of a pressure file.
 std::optional<double> parse_stall(std::string_view text);

@@ -1,4 +1,4 @@
-#include "shim/hook/sandbox.h"
+#include "shim/hook/seccomp_filter.h"
 
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
@@ -7,7 +7,7 @@
 
 namespace slotwarden::hook {
 
-void enter_sandbox() {
+void load_seccomp_filter() {
   const auto steps = compiled_allowlist();
   const sock_fprog program{static_cast<unsigned short>(steps.size()), const_cast<sock_filter*>(steps.data())};
   if (::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||

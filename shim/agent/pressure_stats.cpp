@@ -1,4 +1,4 @@
-#include "shim/agent/vitals.h"
+#include "shim/agent/pressure_stats.h"
 
 #include <charconv>
 #include <filesystem>
@@ -63,7 +63,7 @@ std::optional<double> parse_stall(std::string_view text) {
   return percent;
 }
 
-Vitals read_vitals(const slot::MemorySources& sources, const std::string& proc) {
+PressureStats read_pressure_stats(const slot::MemorySources& sources, const std::string& proc) {
   const std::string vmstat = read_file(proc + "/vmstat", kLargestKernelFile);
   const std::string meminfo = read_file(proc + "/meminfo", kLargestKernelFile);
   int64_t hits = limit_hits(sources.hierarchy, "");

@@ -1,4 +1,4 @@
-#include "shim/agent/cadence.h"
+#include "shim/agent/report_timing.h"
 
 #include <gtest/gtest.h>
 
@@ -16,7 +16,7 @@ ReportStatus steady_node(Bytes headroom = kMiB * 400) {
           .slots = {{.ns = "cms", .pod = "a", .limit = kGiB, .use = kMiB}}};
 }
 
-TEST(Cadence, EachChangeThatMattersIsDueWithinASecond) {
+TEST(ReportTiming, EachChangeThatMattersIsDueWithinASecond) {
   const std::map<std::string, std::function<void(ReportStatus&)>> changes{
       {"hook", [](ReportStatus& s) { s.hook_ready = false; }},
       {"hook's reason", [](ReportStatus& s) { s.hook_reason = "HookMissing"; }},
@@ -38,7 +38,7 @@ TEST(Cadence, EachChangeThatMattersIsDueWithinASecond) {
   }
 }
 
-TEST(Cadence, ASlotsGrowthMattersOnlyWhileItIsNew) {
+TEST(ReportTiming, ASlotsGrowthMattersOnlyWhileItIsNew) {
   ReportStatus current = steady_node();
   current.slots[0].use = kMiB * 500;
   current.slots[0].started = Time(1h);
@@ -48,12 +48,12 @@ TEST(Cadence, ASlotsGrowthMattersOnlyWhileItIsNew) {
   EXPECT_FALSE(change_matters(steady_node(), current));
 }
 
-TEST(Cadence, NoiseIsRelativeOnALargeNode) {
+TEST(ReportTiming, NoiseIsRelativeOnALargeNode) {
   EXPECT_FALSE(change_matters(steady_node(kGiB * 100), steady_node(kGiB * 98)));
   EXPECT_TRUE(change_matters(steady_node(kGiB * 100), steady_node(kGiB * 94)));
 }
 
-TEST(Cadence, ABusyButSteadyNodeWritesAtMostTwiceInAnyMinute) {
+TEST(ReportTiming, ABusyButSteadyNodeWritesAtMostTwiceInAnyMinute) {
   ReportStatus published = steady_node();
   std::vector<Duration> writes{0s};
   for (int tick = 1; tick <= 6000; ++tick) {

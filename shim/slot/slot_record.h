@@ -27,15 +27,15 @@ struct PodIdentity {
 };
 
 // One live container, as createRuntime set it up. It never changes, and poststop removes it.
-struct Record {
+struct SlotRecord {
   std::string id;  // the container's
   pid_t pid = 0;   // its first process
   PodIdentity pod;
-  std::string container;   // its name in the pod
-  bool is_task = true;     // false for the init containers and sidecars of a task's pod
-  std::string fixed_slot;  // empty for a slot cut to size
-  std::string claim;       // the Claim that it draws on; empty if it has no memory limit
-  bool ends_claim = true;  // false if the rest of the pod may still need that
+  std::string container;     // its name in the pod
+  bool is_task = true;       // false for the init containers and sidecars of a task's pod
+  std::string fixed_slot;    // empty for a slot cut to size
+  std::string promise;       // the MemoryPromise that it draws on; empty if it has no memory limit
+  bool ends_promise = true;  // false if the rest of the pod may still need that
   std::string bundle;
   std::string termination_file;  // empty if it has none
 
@@ -52,13 +52,13 @@ struct Record {
   std::chrono::sys_seconds started_at;
   std::optional<std::chrono::seconds> max_runtime;  // the policy's, when it started
 
-  bool operator==(const Record&) const = default;
+  bool operator==(const SlotRecord&) const = default;
 };
 
-// Memory promised to one slot. A pod with the memory annotation has one claim for all its containers, from
+// Memory promised to one slot. A pod with the memory annotation has one promise for all its containers, from
 // the start of the first to the end of the task. Any other container has its own, if it has a memory limit
 // and that much is free.
-struct Claim {
+struct MemoryPromise {
   std::string key;  // the pod's uid or the container's id
   Bytes limit;
   cgroup::Location cgroup;  // where its use is measured
@@ -67,7 +67,7 @@ struct Claim {
   std::optional<MilliCpu> cpus;
   std::chrono::sys_seconds started_at;
 
-  bool operator==(const Claim&) const = default;
+  bool operator==(const MemoryPromise&) const = default;
 };
 
 // Why the agent ended a container.

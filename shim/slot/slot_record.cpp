@@ -1,4 +1,4 @@
-#include "shim/slot/record.h"
+#include "shim/slot/slot_record.h"
 
 #include <algorithm>
 #include <ctime>

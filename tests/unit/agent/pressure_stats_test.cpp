@@ -1,4 +1,4 @@
-#include "shim/agent/vitals.h"
+#include "shim/agent/pressure_stats.h"
 
 #include "tests/unit/agent/fake_node.h"
 
@@ -10,29 +10,29 @@ std::string pressure_file(const std::string& some) {
          " avg60=1.00 avg300=2.00 total=3\nfull avg10=4.00 avg60=5.00 avg300=6.00 total=7\n";
 }
 
-TEST(Vitals, AStallThatCannotBeReadIsAbsentAndNotZero) {
+TEST(PressureStats, AStallThatCannotBeReadIsAbsentAndNotZero) {
   EXPECT_EQ(parse_stall(pressure_file("12.50")), 12.5);
   for (const char* text : {"", "some avg10=", "some avg10=x", "full avg10=1.00"}) {
     EXPECT_EQ(parse_stall(text), std::nullopt) << text;
   }
   const FakeNode node;
-  EXPECT_EQ(read_vitals(node.sources(), node.path("/proc")).memory_stall, std::nullopt);
+  EXPECT_EQ(read_pressure_stats(node.sources(), node.path("/proc")).memory_stall, std::nullopt);
 }
 
-TEST(Vitals, TheEnclosingCgroupsStallIsPreferredToTheMachines) {
+TEST(PressureStats, TheEnclosingCgroupsStallIsPreferredToTheMachines) {
   const FakeNode node;
   node.put("/proc/pressure/memory", pressure_file("90.00"));
   node.put("/proc/pressure/cpu", pressure_file("80.00"));
   node.put("/cgroup/memory.pressure", pressure_file("2.00"));
   node.put("/cgroup/unified/memory.pressure", pressure_file("1.00"));
 
-  const Vitals v2 = read_vitals(node.sources(), node.path("/proc"));
+  const PressureStats v2 = read_pressure_stats(node.sources(), node.path("/proc"));
   EXPECT_EQ(v2.memory_stall, 2);
   EXPECT_EQ(v2.cpu_stall, 80);
-  EXPECT_EQ(read_vitals(node.sources(cgroup::Version::kV1), node.path("/proc")).memory_stall, 1);
+  EXPECT_EQ(read_pressure_stats(node.sources(cgroup::Version::kV1), node.path("/proc")).memory_stall, 1);
 }
 
-TEST(Vitals, ReclaimForTheNodeIsTheMachinesAndThatOfItsEnclosingLimits) {
+TEST(PressureStats, ReclaimForTheNodeIsTheMachinesAndThatOfItsEnclosingLimits) {
   const FakeNode node;
   node.put("/proc/vmstat",
            "pgsteal_kswapd 100\npgsteal_direct_throttle 7\npgsteal_direct 20\npgsteal_anon "
@@ -44,15 +44,15 @@ TEST(Vitals, ReclaimForTheNodeIsTheMachinesAndThatOfItsEnclosingLimits) {
   slot::MemorySources sources = node.sources();
   sources.enclosing = "/kubepods";
 
-  const Vitals vitals = read_vitals(sources, node.path("/proc"));
-  EXPECT_EQ(vitals.reclaimed, 5000);
-  EXPECT_EQ(vitals.reclaimed_for_node, 120 + 3 * 32);
-  EXPECT_EQ(vitals.swapped, kMiB * 5);
-  EXPECT_EQ(read_vitals(node.sources(cgroup::Version::kV1), node.path("/proc")).reclaimed_for_node,
+  const PressureStats stats = read_pressure_stats(sources, node.path("/proc"));
+  EXPECT_EQ(stats.reclaimed, 5000);
+  EXPECT_EQ(stats.reclaimed_for_node, 120 + 3 * 32);
+  EXPECT_EQ(stats.swapped, kMiB * 5);
+  EXPECT_EQ(read_pressure_stats(node.sources(cgroup::Version::kV1), node.path("/proc")).reclaimed_for_node,
             120 + 320);
 }
 
-TEST(Vitals, BusyThreadsAreCountedWhateverTheyAreCalled) {
+TEST(PressureStats, BusyThreadsAreCountedWhateverTheyAreCalled) {
   const FakeNode node;
   node.put("/proc/10/task/10/stat", "10 (solver) R 1 10");
   node.put("/proc/10/task/11/stat", "11 (a) S (b) R 1 10");

@@ -1,4 +1,4 @@
-#include "common/http/pool.h"
+#include "common/http/threads.h"
 
 #include <openssl/ssl.h>
 #include <pplx/threadpool.h>
@@ -16,8 +16,8 @@ constexpr int kThreads = 2;
 
 // Returns once every thread has finished what was queued before, or after a second.
 void gather_threads() {
-  struct Meeting {
-    void attend() {
+  struct Barrier {
+    void arrive_and_wait() {
       std::unique_lock lock(mutex);
       ++present;
       arrival.notify_all();
@@ -28,29 +28,29 @@ void gather_threads() {
     std::condition_variable arrival;
     int present = 0;
   };
-  const auto meeting = std::make_shared<Meeting>();
+  const auto barrier = std::make_shared<Barrier>();
   for (int each = 0; each < kThreads; ++each)
-    crossplat::threadpool::shared_instance().service().post([meeting] { meeting->attend(); });
-  meeting->attend();
+    crossplat::threadpool::shared_instance().service().post([barrier] { barrier->arrive_and_wait(); });
+  barrier->arrive_and_wait();
 }
 
 // At exit the library drops what is still queued. It may queue the last step of a cancelled exchange after
 // reporting its end, so the threads are gathered twice.
-void drain_pool() {
+void drain_threads() {
   gather_threads();
   gather_threads();
 }
 
 }  // namespace
 
-void start_pool() {
+void start_threads() {
   static std::once_flag once;
   std::call_once(once, [] {
     skip_system_roots();
     // First, so that at exit OpenSSL is torn down after the threads have been joined.
     OPENSSL_init_ssl(0, nullptr);
     crossplat::threadpool::initialize_with_threads(kThreads);
-    std::atexit(drain_pool);
+    std::atexit(drain_threads);
   });
 }
 

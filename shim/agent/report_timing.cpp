@@ -1,4 +1,4 @@
-#include "shim/agent/cadence.h"
+#include "shim/agent/report_timing.h"
 
 #include <algorithm>
 #include <cstdlib>
@@ -12,12 +12,12 @@ bool headroom_moved(Bytes before, Bytes after) {
   return std::abs((after - before).value) >= noise.value;
 }
 
-auto standing_of(const ReportStatus& status) {
+auto significant_fields(const ReportStatus& status) {
   return std::tie(status.hook_ready, status.hook_reason, status.hook_message, status.policy,
                   status.pressure.high, status.memory.total, status.memory.reserve);
 }
 
-auto standing_of(const LiveSlot& slot) {
+auto significant_fields(const LiveSlot& slot) {
   return std::tie(slot.ns, slot.pod, slot.limit, slot.ending, slot.drift);
 }
 
@@ -31,12 +31,12 @@ bool new_slot_grew(const LiveSlot& before, const LiveSlot& after, std::optional<
 }  // namespace
 
 bool change_matters(const ReportStatus& published, const ReportStatus& current) {
-  const bool same_slots =
-      std::equal(published.slots.begin(), published.slots.end(), current.slots.begin(), current.slots.end(),
-                 [&](const LiveSlot& a, const LiveSlot& b) {
-                   return standing_of(a) == standing_of(b) && !new_slot_grew(a, b, current.time);
-                 });
-  return !same_slots || standing_of(published) != standing_of(current) ||
+  const bool same_slots = std::equal(published.slots.begin(), published.slots.end(), current.slots.begin(),
+                                     current.slots.end(), [&](const LiveSlot& a, const LiveSlot& b) {
+                                       return significant_fields(a) == significant_fields(b) &&
+                                              !new_slot_grew(a, b, current.time);
+                                     });
+  return !same_slots || significant_fields(published) != significant_fields(current) ||
          headroom_moved(published.memory.headroom, current.memory.headroom);
 }
 

@@ -1,10 +1,10 @@
-#include "shim/agent/warden.h"
+#include "shim/agent/node_monitor.h"
 
 #include <algorithm>
 #include <cstdlib>
 
 #include "common/api/slot_policy.h"
-#include "shim/agent/cadence.h"
+#include "shim/agent/report_timing.h"
 
 namespace slotwarden::agent {
 namespace {
@@ -14,7 +14,7 @@ namespace {
 constexpr Bytes kRecountAfterMove = kMiB * 16;
 constexpr std::chrono::seconds kRecountInterval{15};
 
-constexpr std::chrono::milliseconds kGaugeInterval{950};
+constexpr std::chrono::milliseconds kPressureInterval{950};
 // One container's start is several events.
 constexpr std::chrono::milliseconds kSettleTime{50};
 
@@ -24,63 +24,63 @@ Bytes whole_mib(Bytes bytes) {
 
 }  // namespace
 
-Warden::Warden(runtime::Loop& loop, const slot::Store& store, metrics::Registry& registry, Options options,
-               std::function<void()> sampled)
+NodeMonitor::NodeMonitor(runtime::Loop& loop, const slot::Store& store, metrics::Registry& registry,
+                         Options options, std::function<void()> sampled)
     : loop_(loop),
       store_(store),
       options_(std::move(options)),
       sampled_(std::move(sampled)),
       free_(slot::read_free_memory(options_.sources)),
-      tenants_({loop, store, options_.sources.hierarchy, install::Host(options_.host_root),
-                Counters(registry), options_.longest_grace, [this] { sample_soon(); }}),
-      evictor_(tenants_, Counters(registry).evictions, options_.longest_grace) {
+      containers_({loop, store, options_.sources.hierarchy, install::Host(options_.host_root),
+                   Counters(registry), options_.longest_grace, [this] { sample_soon(); }}),
+      evictor_(containers_, Counters(registry).evictions, options_.longest_grace) {
   set_reserve({PolicySpec{}.memory_reserve.of(free_.total.value)});
 }
 
-void Warden::set_reserve(Bytes reserve) {
+void NodeMonitor::set_reserve(Bytes reserve) {
   reserve_ = reserve;
   sample_soon();
 }
 
-void Warden::sample_soon() {
+void NodeMonitor::sample_soon() {
   slots_changed_ = true;
   sample_at(std::min(next_sample_, runtime::Clock::now() + kSettleTime));
 }
 
-void Warden::sample_at(runtime::Clock::time_point when) {
+void NodeMonitor::sample_at(runtime::Clock::time_point when) {
   next_sample_ = when;
   timer_ = loop_.at(when, [this] { sample(); });
 }
 
-void Warden::sample() {
+void NodeMonitor::sample() {
   const auto now = runtime::Clock::now();
-  const Waterlines lines = waterlines(reserve_);
-  if (now - gauged_at_ >= kGaugeInterval) {
-    gauged_at_ = now;
-    attempt("cannot read the node's pressure",
-            [&] { gauge_.add(now, read_vitals(options_.sources, options_.proc)); });
+  const EvictionThresholds thresholds = eviction_thresholds(reserve_);
+  if (now - pressure_read_at_ >= kPressureInterval) {
+    pressure_read_at_ = now;
+    try_or_warn("cannot read the node's pressure",
+                [&] { pressure_tracker_.add(now, read_pressure_stats(options_.sources, options_.proc)); });
   }
   const bool measured =
-      attempt("cannot read the node's memory", [&] { free_ = slot::read_free_memory(options_.sources); });
+      try_or_warn("cannot read the node's memory", [&] { free_ = slot::read_free_memory(options_.sources); });
   const Bytes available = available_without_swap();
-  sample_at(now + sampling_interval(available, lines));
+  sample_at(now + sampling_interval(available, thresholds));
   if (!measured) return;  // The report goes stale, which closes the node.
 
-  short_of_memory_ = available < (short_of_memory_ ? lines.restore : lines.evict);
-  attempt("cannot evict", [&] { evictor_.protect(available, lines); });
+  short_of_memory_ = available < (short_of_memory_ ? thresholds.restore : thresholds.evict);
+  try_or_warn("cannot evict", [&] { evictor_.protect(available, thresholds); });
 
   const bool moved = std::abs((free_.available - memory_.available).value) >= kRecountAfterMove.value;
-  attempt("cannot measure the slots", [&] {
+  try_or_warn("cannot measure the slots", [&] {
     if (slots_changed_ || now - counted_at_ >= (moved ? kLeastReportGap : kRecountInterval)) {
-      count_slots(Tenants::Detail::kMemory);
+      count_slots(LiveContainers::Detail::kMemory);
     }
     sampled_();
   });
 }
 
-void Warden::count_slots(Tenants::Detail detail) {
-  const slot::NodeMemory memory = slot::read_node_memory(store_, options_.sources, reserve_);
-  slots_ = tenants_.describe(memory.slots, detail);
+void NodeMonitor::count_slots(LiveContainers::Detail detail) {
+  const slot::MemoryAccount memory = slot::read_node_memory(store_, options_.sources, reserve_);
+  slots_ = containers_.describe(memory.slots, detail);
   // Whole MiB are what people can read. The rounding never overstates what is free.
   memory_ = {.total = whole_mib(memory.total),
              .available = whole_mib(memory.available),
@@ -91,20 +91,21 @@ void Warden::count_slots(Tenants::Detail detail) {
   slots_changed_ = false;
 }
 
-void Warden::describe(ReportStatus& status) const {
+void NodeMonitor::describe(ReportStatus& status) const {
   status.memory = memory_;
   status.slots = slots_;
-  status.pressure = gauge_.pressure();
+  status.pressure = pressure_tracker_.pressure();
   if (!short_of_memory_) return;
   status.pressure.high = true;
   status.pressure.message = fmt::format("only {} of memory is available", approximate(free_.available));
-  if (gauge_.swap_debt() > Bytes{}) {
-    status.pressure.message += fmt::format(", after swapping out {}", approximate(gauge_.swap_debt()));
+  if (pressure_tracker_.recently_swapped() > Bytes{}) {
+    status.pressure.message +=
+        fmt::format(", after swapping out {}", approximate(pressure_tracker_.recently_swapped()));
   }
 }
 
-void Warden::describe_afresh(ReportStatus& status) {
-  count_slots(Tenants::Detail::kProcesses);
+void NodeMonitor::describe_afresh(ReportStatus& status) {
+  count_slots(LiveContainers::Detail::kProcesses);
   describe(status);
 }
 
