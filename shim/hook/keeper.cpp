@@ -4,12 +4,12 @@
 #include <poll.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 
 #include "common/base/error.h"
-#include "shim/hook/orphan.h"
 #include "shim/hook/termination.h"
 #include "shim/slot/judge.h"
 
@@ -83,12 +83,17 @@ void become_keeper(const slot::Store& store, slot::Watcher& watcher) {
 
   // The keeper's last reading is a race with the runtime's removal of the cgroup.
   ::setpriority(PRIO_PROCESS, 0, -20);
-  continue_as_orphan([&] {
-    // If this throws, poststop finds no last reading, and turns to its other sources.
+  const pid_t keeper = ::fork();
+  if (keeper < 0) throw system_error("start", "the keeper");
+  if (keeper > 0) ::_exit(0);
+  try {
     detach(null);
     keep(store, watcher, first_process);
-    kept = Fd();  // Poststop need not wait while the mounts are taken down.
-  });
+  } catch (const std::exception&) {
+    ::_exit(1);  // Poststop finds no last reading, and turns to its other sources.
+  }
+  kept = Fd();  // Poststop need not wait while the mounts are taken down.
+  ::_exit(0);
 }
 
 }  // namespace slotwarden::hook

@@ -5,6 +5,7 @@
 #include <seccomp.h>
 #include <sys/mman.h>
 
+#include <csignal>
 #include <cstring>
 #include <memory>
 
@@ -29,7 +30,7 @@ constexpr int kAllowedCalls[] = {
     SCMP_SYS(pidfd_open), SCMP_SYS(clock_gettime), SCMP_SYS(clock_nanosleep), SCMP_SYS(restart_syscall),
     // The container's processes, and becoming its keeper.
     SCMP_SYS(prlimit64), SCMP_SYS(kill), SCMP_SYS(getpid), SCMP_SYS(setsid), SCMP_SYS(chdir), SCMP_SYS(dup2),
-    SCMP_SYS(dup3), SCMP_SYS(setpriority), SCMP_SYS(set_tid_address),
+    SCMP_SYS(dup3), SCMP_SYS(setpriority),
     // The C and C++ libraries.
     SCMP_SYS(brk), SCMP_SYS(mmap), SCMP_SYS(munmap), SCMP_SYS(futex), SCMP_SYS(exit_group)};
 
@@ -46,10 +47,10 @@ std::string compile_filter() {
   for (const int call : kAllowedCalls)
     check_seccomp(::seccomp_rule_add(filter.get(), SCMP_ACT_ALLOW, call, 0));
 
-  // For the keeper, a process that takes over the hook's memory: no thread and no new namespace.
-  constexpr scmp_datum_t kOtherFlags = ~scmp_datum_t{CSIGNAL | CLONE_VM | CLONE_FILES};
-  const scmp_arg_cmp heir{.arg = 0, .op = SCMP_CMP_MASKED_EQ, .datum_a = kOtherFlags, .datum_b = 0};
-  check_seccomp(::seccomp_rule_add_array(filter.get(), SCMP_ACT_ALLOW, SCMP_SYS(clone), 1, &heir));
+  // Only as fork() calls it, for the keeper: no thread, nothing shared and no new namespace.
+  constexpr scmp_datum_t kForkFlags = CLONE_CHILD_CLEARTID | CLONE_CHILD_SETTID | SIGCHLD;
+  const scmp_arg_cmp as_fork{.arg = 0, .op = SCMP_CMP_EQ, .datum_a = kForkFlags};
+  check_seccomp(::seccomp_rule_add_array(filter.get(), SCMP_ACT_ALLOW, SCMP_SYS(clone), 1, &as_fork));
 
   const Fd compiled(::memfd_create("filter", MFD_CLOEXEC));
   check_seccomp(::seccomp_export_bpf(filter.get(), compiled.get()));

@@ -98,5 +98,14 @@ TEST(HookSeccompDeathTest, ItOpensNoSocketRunsNoProgramAndMakesNoNamespace) {
   EXPECT_EXIT(denied(), ::testing::ExitedWithCode(0), "");
 }
 
+TEST(HookSeccompDeathTest, AChildMayShareNothingWithIt) {
+  const auto denied = [] {
+    load_seccomp_filter();
+    const bool refused = ::syscall(SYS_clone, CLONE_FILES | SIGCHLD, 0, 0, 0, 0) < 0 && errno == ENOSYS;
+    ::syscall(SYS_exit_group, refused ? 0 : 1);
+  };
+  EXPECT_EXIT(denied(), ::testing::ExitedWithCode(0), "");
+}
+
 }  // namespace
 }  // namespace slotwarden::hook
