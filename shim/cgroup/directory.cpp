@@ -17,6 +17,25 @@ bool means_gone(int code) {
   return code == ENOENT || code == ENODEV;
 }
 
+// Within a list, a read may also fall short where the next entry would not have fitted.
+enum class EndsAt { kShortRead, kEmptyRead };
+
+std::optional<std::string> read_from_start(int fd, std::string_view name, EndsAt end) {
+  std::string content;
+  std::array<char, 4096> chunk;
+  for (;;) {
+    const ssize_t got = ::pread(fd, chunk.data(), chunk.size(), static_cast<off_t>(content.size()));
+    if (got >= 0) {
+      content.append(chunk.data(), static_cast<size_t>(got));
+      if (end == EndsAt::kShortRead ? got < std::ssize(chunk) : got == 0) return content;
+    } else if (means_gone(errno) || errno == EOPNOTSUPP) {  // cgroup.procs of a threaded cgroup
+      return std::nullopt;
+    } else if (errno != EINTR) {
+      throw system_error("read", name);
+    }
+  }
+}
+
 }  // namespace
 
 Directory::Directory(std::string path) : path_(std::move(path)) {
@@ -58,8 +77,16 @@ Fd Directory::open(const std::string& file) const {
   return fd;
 }
 
-std::optional<std::string> Directory::read(const std::string& file) const {
+std::optional<std::string> Directory::read_list(const std::string& file) const {
   const Fd fd = open(file);
+  return fd ? read_from_start(fd.get(), file, EndsAt::kEmptyRead) : std::nullopt;
+}
+
+std::optional<std::string> Directory::read(const std::string& file) const {
+  Fd& fd = open_files_[file];
+  if (auto content = fd ? reread(fd.get(), file) : std::nullopt) return content;
+  // Also if it was open: on v2, a controller that is turned off and on again has new files.
+  fd = open(file);
   return fd ? reread(fd.get(), file) : std::nullopt;
 }
 
@@ -77,19 +104,7 @@ int Directory::write(const std::string& file, std::string_view value) const {
 }
 
 std::optional<std::string> reread(int fd, std::string_view name) {
-  std::string content;
-  std::array<char, 4096> chunk;
-  for (;;) {
-    const ssize_t got = ::pread(fd, chunk.data(), chunk.size(), static_cast<off_t>(content.size()));
-    if (got == 0) return content;
-    if (got > 0) {
-      content.append(chunk.data(), static_cast<size_t>(got));
-    } else if (means_gone(errno) || errno == EOPNOTSUPP) {  // cgroup.procs of a threaded cgroup
-      return std::nullopt;
-    } else if (errno != EINTR) {
-      throw system_error("read", name);
-    }
-  }
+  return read_from_start(fd, name, EndsAt::kShortRead);
 }
 
 }  // namespace slotwarden::cgroup

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -11,7 +12,8 @@
 namespace slotwarden::cgroup {
 
 // One directory of a cgroup file system, held open, so that a new cgroup of the same name is never taken
-// for it. A file that is missing, or whose cgroup has been removed, is an ordinary result.
+// for it. A file that is missing, or whose cgroup has been removed, is an ordinary result. For one thread
+// at a time.
 class Directory {
  public:
   Directory() = default;
@@ -28,6 +30,11 @@ class Directory {
   std::vector<Directory> children() const;
 
   Fd open(const std::string& file) const;
+  // A file that the kernel prints entry by entry, such as cgroup.procs. It is opened afresh, because v1
+  // answers an open one from a copy.
+  std::optional<std::string> read_list(const std::string& file) const;
+  // These three are for a file that the kernel prints in one piece. It is left open for the next time, since
+  // to open and close one costs more than to read it.
   std::optional<std::string> read(const std::string& file) const;
   std::optional<int64_t> number(const std::string& file) const;
   std::optional<int64_t> field(const std::string& file, std::string_view key) const;
@@ -40,9 +47,11 @@ class Directory {
 
   std::string path_;
   Fd fd_;
+  mutable std::map<std::string, Fd> open_files_;
 };
 
-// The whole of an open control file, from its start. Nothing once its cgroup is removed.
+// The present content of an open control file that the kernel prints in one piece. Nothing once its cgroup is
+// removed.
 std::optional<std::string> reread(int fd, std::string_view name);
 
 }  // namespace slotwarden::cgroup

@@ -53,7 +53,7 @@ class V1OomNotifier final : public OomNotifier {
   int64_t count() override {
     balance_ += take_count(here_);
     balance_ -= take_count(above_);
-    most_ = std::max(most_, balance_ - (memory_.exists() ? 0 : 1));
+    if (balance_ > most_) most_ = balance_ - (memory_.exists() ? 0 : 1);
     return most_;
   }
 

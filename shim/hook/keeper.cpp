@@ -39,7 +39,7 @@ void watch_until_end(slot::Watcher& watcher, const Fd& first_process) {
   const slot::Uptime started = watcher.slot_record().started;
   slot::Uptime next_sample = slot::uptime() + kShortestPause;
   slot::Uptime next_repair = started + 1s;
-  while (watcher.cgroup().exists()) {
+  while (first_process || watcher.cgroup().exists()) {
     std::array<pollfd, 2> sources{{{first_process.get(), POLLIN, 0}, {watcher.descriptor(), POLLIN, 0}}};
     const auto pause = std::max(next_sample - slot::uptime(), slot::Uptime{});
     ::poll(sources.data(), sources.size(), static_cast<int>(pause.count()));

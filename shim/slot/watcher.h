@@ -18,7 +18,7 @@ namespace slotwarden::slot {
 // call on_ready(). It sleeps until the kernel speaks; sample() and repair() happen when the owner calls them.
 //
 // Each container has two: one in the keeper that the hook leaves beside it, and one in the agent. Either is
-// enough, and they do not disturb each other. Each holds about 20 descriptors.
+// enough, and they do not disturb each other. Each holds 20 to 35 descriptors.
 class Watcher {
  public:
   // Null if the container's cgroup is already gone. `store` must outlive the watcher. A caller that has the
@@ -43,7 +43,7 @@ class Watcher {
 
   // Holds the whole pod to its slot, which kubelet does only when every container has a memory limit, and to
   // the task's CPU cap. Writes back its CPU weight. Drift is noted as "pod/FILE". This is the agent's job, at
-  // once and beside each repair(): the hook writes to no cgroup but its container's.
+  // once and every few seconds: the hook writes to no cgroup but its container's.
   void confine_pod();
 
   // The last reading, to be made as soon as the container's first process has ended. It may wait 0.1 s.

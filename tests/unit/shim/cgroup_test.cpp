@@ -93,6 +93,20 @@ TEST_F(FakeV2, UseLeavesOutPageCache) {
   EXPECT_EQ(slot({{"memory.stat", "anon 100\nfile 9000\nshmem 20\n"}})->memory_use()->total(), Bytes{120});
 }
 
+TEST_F(FakeV2, EachReadingIsCurrentAndAFileMayComeLate) {
+  const auto cgroup = slot({});
+  EXPECT_FALSE(cgroup->memory_charge());
+  for (const int64_t charge : {123456, 7}) {
+    tree_.write("/slot", {{"memory.current", std::to_string(charge)}});
+    EXPECT_EQ(cgroup->memory_charge(), Bytes{charge});
+  }
+}
+
+TEST_F(FakeV2, AFileLongerThanOneReadIsReadWhole) {
+  const std::string statistics = "anon 100\n" + std::string(9000, '\n') + "shmem 20\n";
+  EXPECT_EQ(slot({{"memory.stat", statistics}})->memory_use(), (MemoryUse{Bytes{100}, Bytes{20}}));
+}
+
 TEST_F(FakeV2, DriftIsNamedAndWrittenBack) {
   const Limits limits{.memory = kMiB, .cpu_share = kCore};
   const auto cgroup = slot({{"memory.max", "max\n"}, {"memory.oom.group", "0\n"}, {"cpu.weight", "100\n"}});
