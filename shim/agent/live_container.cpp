@@ -65,8 +65,10 @@ void LiveContainer::inspect() {
     deps_.changed();
     return;
   }
-  if (!deps_.store.is_kept(record_.id)) watcher_->sample();
-  watcher_->repair();
+  if (!deps_.store.is_kept(record_.id)) {
+    watcher_->sample();
+    watcher_->repair();
+  }
   watcher_->confine_pod();
 }
 

@@ -48,7 +48,8 @@ class LiveContainer {
   std::chrono::microseconds cpu_time() const;
   std::vector<pid_t> processes() const;
 
-  // Writes back changed settings, and notices a cgroup that is gone.
+  // Writes back the pod's changed settings, and notices a cgroup that is gone. If the container has lost its
+  // keeper, also samples and repairs it in the keeper's place.
   void inspect();
   // Takes in what the container's keeper has noted.
   void read_evidence();

@@ -217,6 +217,16 @@ TEST_F(NodeMonitorTest, DriftIsRepairedWithoutAKeeperAndStaysInTheReport) {
   EXPECT_EQ(status().slots[0].drift[0], (Drift{"cpu.weight", "100", "39", true}));
 }
 
+TEST_F(NodeMonitorTest, RepairsAreLeftToTheKeeperUntilItDies) {
+  start_task("a", {});
+  Fd keeper = store.keep("a");
+  node.put("/cgroup/a/cpu.weight", "39");
+  start_monitor();
+  EXPECT_EQ(node.get("/cgroup/a/cpu.weight"), "39");
+  keeper = Fd();
+  EXPECT_TRUE(eventually([&] { return node.get("/cgroup/a/cpu.weight") == "100"; }));
+}
+
 TEST_F(NodeMonitorTest, ASlotRecordIsKeptForPoststopForAsLongAsItsBundleExists) {
   for (const std::string id : {"awaited", "forgotten"}) {
     start_task(id, {});
