@@ -46,7 +46,7 @@ TEST_P(ReleasedFiles, ThePolicyOpensWhole) {
 }
 
 TEST_P(ReleasedFiles, EverySlotOpensWholeWithItsEvidence) {
-  const auto slots = store_.records();
+  const auto slots = store_.slot_records();
   ASSERT_EQ(slots.size(), files_in("/slots"));
   size_t with_evidence = 0;
   int64_t repairs = 0;
@@ -63,7 +63,7 @@ TEST_P(ReleasedFiles, EverySlotOpensWholeWithItsEvidence) {
 }
 
 TEST_P(ReleasedFiles, EveryPromiseOfMemoryOpensWhole) {
-  const auto promises = store_.claims();
+  const auto promises = store_.promises();
   ASSERT_EQ(promises.size(), files_in("/claims"));
   ASSERT_FALSE(promises.empty());
   for (const auto& promise : promises)
