@@ -1,101 +1,86 @@
-#include "operator/negotiator/explaining.h"
-
 #include <fmt/core.h>
 
-#include <cmath>
-#include <utility>
-
 #include "common/base/text.h"
-#include "operator/negotiator/placing.h"
+#include "operator/negotiator/analysis.h"
+#include "operator/negotiator/negotiator.h"
 #include "operator/negotiator/quota.h"
-#include "operator/negotiator/tally.h"
+#include "operator/negotiator/state.h"
 
 namespace slotwarden::negotiator {
 namespace {
 
-// The reason that all of one submitter's tasks of one shape have in common. Reasons that last come first, so
-// that tasks starting and ending elsewhere seldom change it.
-WaitReason shared_reason(State& state, User& user, Shape& shape) {
-  if (!user.group->in_tree())
-    return user.group->declared ? WaitReason::kInvalidGroup : WaitReason::kUnknownGroup;
-  if (!user.parent->allowed) return WaitReason::kNamespaceNotAllowed;
-  if (const auto obstacle = obstacle_to(state.pool, shape)) return *obstacle;
-  if (refusing_cap(user, shape.request, shape.runtime, state.now) != nullptr) return WaitReason::kGroupQuota;
-  if (shape.blocked || !state.pool.has_room(shape, state.now)) return WaitReason::kInsufficientResources;
+Autocluster* next_task(const QueuedJob& job) {
+  const auto found = std::ranges::find_if(job.batches, [](const auto& batch) { return batch.count > 0; });
+  return found == job.batches.end() ? nullptr : found->autocluster.get();
+}
+
+// Reasons that last come first, so that tasks starting and ending elsewhere seldom change the answer.
+std::optional<WaitReason> reason_of(State& state, const QueuedJob& job) {
+  Autocluster* task = next_task(job);
+  if (task == nullptr) return std::nullopt;
+  if (job.may_start <= 0) return WaitReason::kMaxRunning;
+  const Group& group = *job.submitter->group;
+  if (!group.in_tree()) return group.declared ? WaitReason::kInvalidGroup : WaitReason::kUnknownGroup;
+  if (!job.submitter->parent->allowed) return WaitReason::kNamespaceNotAllowed;
+  const WaitReason from_nodes = reason_from_nodes(state.pool, *task, state.now);
+  if (from_nodes != WaitReason::kInsufficientResources && from_nodes != WaitReason::kQueued)
+    return from_nodes;
+  if (!job.reserved.empty()) return WaitReason::kReserved;
+  if (refusing_cap(group, task->request, task->runtime, state.now) != nullptr) return WaitReason::kGroupQuota;
+  if (from_nodes != WaitReason::kQueued || group.caps.empty()) return from_nodes;
   // What is left is a fixed slot that is larger than the rest of the quota.
-  return allowed_spot(state, user, shape) ? WaitReason::kQueued : WaitReason::kGroupQuota;
+  return state.allowed_match(group, *task) ? WaitReason::kQueued : WaitReason::kGroupQuota;
 }
 
-WaitReason refresh_reason(State& state, User& user, Shape& shape, Queue& queue) {
-  const WaitReason reason = shared_reason(state, user, shape);
-  if (std::exchange(queue.reason, reason) != reason) {
-    for (const Place& place : queue.places) state.suspect(*place.entry->job);
-  }
-  return reason;
-}
-
-Entry* next_entry(Job& job) {
-  const auto found = std::ranges::find_if(job.entries, [](const Entry& entry) { return entry.count > 0; });
-  return found == job.entries.end() ? nullptr : &*found;
-}
-
-std::optional<WaitReason> reason_of(State& state, Job& job) {
-  const Entry* entry = next_entry(job);
-  if (entry == nullptr) return std::nullopt;
-  if (entry->queue == nullptr) return WaitReason::kMaxRunning;
-  const WaitReason shared = refresh_reason(state, *job.user, *entry->shape, *entry->queue);
-  return job.claims > 0 && shared >= WaitReason::kGroupQuota ? WaitReason::kReserved : shared;
-}
-
-void word_quota(State& state, User& user, const Shape& shape, Waiting& waiting) {
-  Resources size = shape.request;
+void word_quota(const State& state, const Group& group, const Signature& task, Waiting& waiting) {
+  Resources size = task.request;
   std::string what = "each task needs";
-  if (refusing_cap(user, size, shape.runtime, state.now) == nullptr) {
-    const auto spot = state.pool.best_spot(shape, state.now, [](const Resources&) { return true; });
-    size = spot->host->nominal(shape.request, spot->slot);
+  if (refusing_cap(group, size, task.runtime, state.now) == nullptr) {
+    const Match match = state.pool.best_match(task, state.now).value();
+    size = match.node->nominal(task.request, match.slot);
     what = "the smallest free slot that holds a task has";
   }
-  const Account& cap = *refusing_cap(user, size, shape.runtime, state.now);
-  const Resources kept = cap.kept.binds(shape.runtime, state.now) ? cap.kept.size : Resources{};
-  const Share* outright = exceeded_share(cap, {}, size);
-  const Share& share = outright != nullptr ? *outright : *exceeded_share(cap, cap.use + kept, size);
-  const Resource& resource = share.resource;
-  const std::string& group = cap.group->name;
-  const std::string quota = resource.describe(resource.is_cpus() ? std::llround(share.quota) : share.ceiling);
+  const Account& cap = *refusing_cap(group, size, task.runtime, state.now);
+  const Resources reserved = cap.reserved.excludes(task.runtime, state.now) ? cap.reserved.size : Resources{};
+  const EffectiveQuota* outright = exceeded_quota(cap, {}, size);
+  const EffectiveQuota& quota =
+      outright != nullptr ? *outright : *exceeded_quota(cap, cap.use + reserved, size);
+  const ResourceKind& resource = quota.resource;
+  const std::string& name = cap.group->name;
+  const std::string whole = resource.describe(quota.shown());
   const std::string needs = fmt::format("{} {}", what, resource.describe(resource.in(size)));
-  const std::string raise =
-      fmt::format("have an admin raise the quota of {} or set its acceptSurplus", group);
+  const std::string raise = fmt::format("have an admin raise the quota of {} or set its acceptSurplus", name);
 
   if (outright != nullptr) {
-    waiting.message = fmt::format("{}, and the whole quota of group {} is {}", needs, group, quota);
-    waiting.remedy = share.quota > 0 ? "ask for less, or " + raise : raise;
+    waiting.message = fmt::format("{}, and the whole quota of group {} is {}", needs, name, whole);
+    waiting.remedy = quota.amount > 0 ? "ask for less, or " + raise : raise;
     return;
   }
-  const std::string reserved =
-      resource.in(kept) > 0 ? fmt::format(", with {} reserved", resource.describe(resource.in(kept))) : "";
-  waiting.message = fmt::format("{}; group {} uses {} of its quota of {}{}", needs, group,
-                                resource.describe(resource.in(cap.use)), quota, reserved);
+  waiting.message = fmt::format("{}; group {} uses {} of its quota of {}", needs, name,
+                                resource.describe(resource.in(cap.use)), whole);
+  if (resource.in(reserved) > 0) {
+    waiting.message += fmt::format(", with {} reserved", resource.describe(resource.in(reserved)));
+  }
   waiting.remedy = "wait for the group's tasks to end, or " + raise;
 }
 
-void word_claim(const State& state, const Job& job, Waiting& waiting) {
-  const Claim& claim =
-      *std::ranges::find(state.claims, &job, [](const Claim& each) { return each.entry->job; });
-  const std::string size = describe(claim.size);
-  if (claim.host == nullptr) {
+void word_reservation(const ActiveReservation& reservation, Waiting& waiting) {
+  const std::string size = describe(reservation.size);
+  if (reservation.node == nullptr) {
     waiting.message = fmt::format("quota for {} is reserved for it as the group's tasks end", size);
   } else {
-    waiting.message =
-        fmt::format("{} on node {} is reserved for it {}", size, claim.host->name,
-                    claim.preempting ? "while tasks on borrowed quota are stopped" : "as tasks there end");
+    waiting.message = fmt::format(
+        "{} on node {} is reserved for it {}", size, reservation.node->offer.name,
+        reservation.preempting ? "while tasks on borrowed quota are stopped" : "as tasks there end");
   }
-  if (claim.ready)
-    waiting.message += fmt::format(", by {} at the latest", slotwarden::to_string(*claim.ready));
+  if (reservation.ready) {
+    waiting.message += fmt::format(", by {} at the latest", slotwarden::to_string(*reservation.ready));
+  }
   waiting.remedy = "wait";
 }
 
-Waiting word(State& state, Job& job, WaitReason reason) {
-  const Group& group = *job.user->group;
+Waiting word(State& state, QueuedJob& job, WaitReason reason) {
+  const Group& group = *job.submitter->group;
   switch (reason) {
     case WaitReason::kUnknownGroup:
       return {.message = fmt::format("there is no QuotaGroup named {}", group.name),
@@ -115,51 +100,48 @@ Waiting word(State& state, Job& job, WaitReason reason) {
     default:
       break;
   }
-  Shape& shape = *next_entry(job)->shape;
-  Waiting waiting = tally_of(state.pool, shape, state.now);
-  if (reason == WaitReason::kGroupQuota) word_quota(state, *job.user, shape, waiting);
-  if (reason == WaitReason::kReserved) word_claim(state, job, waiting);
-  if (reason == WaitReason::kQueued) {
-    waiting.message = fmt::format("there is room for {}, and tasks start in turn", describe(shape.request));
+  Autocluster& task = *next_task(job);
+  Waiting waiting = details_from_nodes(state.pool, task, state.now);
+  if (reason == WaitReason::kGroupQuota) {
+    word_quota(state, group, task, waiting);
+  } else if (reason == WaitReason::kReserved) {
+    word_reservation(*std::ranges::find(state.reservations, &job, &ActiveReservation::job), waiting);
+  } else if (reason == WaitReason::kQueued) {
+    waiting.message = fmt::format("there is room for {}, and tasks start in turn", describe(task.request));
   }
   return waiting;
-}
-
-void acquit(State& state, Job& job) {
-  if (job.suspect) state.suspects.erase(*std::exchange(job.suspect, std::nullopt));
 }
 
 }  // namespace
 
-std::optional<Waiting> explain(State& state, Job& job) {
-  job.told = reason_of(state, job);
-  acquit(state, job);
-  if (!job.told) return std::nullopt;
-  Waiting waiting = word(state, job, *job.told);
-  waiting.reason = to_string(*job.told);
+std::optional<Waiting> Negotiator::explain(const std::string& job) {
+  const auto found = state_->jobs.find(job);
+  if (found == state_->jobs.end()) return std::nullopt;
+  state_->settle();
+  const auto reason = found->second.explained = reason_of(*state_, found->second);
+  if (!reason) return std::nullopt;
+  Waiting waiting = word(*state_, found->second, *reason);
+  waiting.reason = to_string(*reason);
   return waiting;
 }
 
-std::vector<std::string> jobs_to_explain(State& state, size_t most) {
-  if (const std::pair as_of(state.pool.version(), state.changes);
-      std::exchange(state.reasons_as_of, as_of) != as_of) {
-    state.accounts.for_each_user([&](User& user) {
-      for (const Line::Head& head : user.line.heads()) {
-        refresh_reason(state, user, *head.shape, *head.place.entry->queue);
-      }
-    });
-  }
+std::vector<std::string> Negotiator::jobs_to_explain(size_t most) {
+  State& state = *state_;
+  state.settle();
+  if (state.all_explained == state.pool.version()) return {};
+  // It goes round from where it last stopped, so that jobs whose reasons keep changing cannot hide the rest.
   std::vector<std::string> keys;
-  for (auto next = state.suspects.begin(); next != state.suspects.end() && keys.size() < most;) {
-    Job& job = **next;
-    const bool changed = reason_of(state, job) != job.told;
-    ++next;
-    if (changed) {
-      keys.push_back(job.key);
-    } else {
-      acquit(state, job);
+  auto next = state.jobs.lower_bound(state.explain_from);
+  for (size_t left = state.jobs.size(); left > 0; --left, ++next) {
+    if (next == state.jobs.end()) next = state.jobs.begin();
+    const auto& [key, job] = *next;
+    if (keys.size() == most) {
+      state.explain_from = key;
+      return keys;
     }
+    if (reason_of(state, job) != job.explained) keys.push_back(key);
   }
+  if (keys.empty()) state.all_explained = state.pool.version();
   return keys;
 }
 

@@ -1,31 +1,9 @@
 #include "operator/negotiator/negotiator.h"
 
-#include "operator/negotiator/explaining.h"
-#include "operator/negotiator/placing.h"
-#include "operator/negotiator/reclaiming.h"
-#include "operator/negotiator/reserving.h"
-#include "operator/negotiator/serving.h"
-#include "operator/negotiator/standings.h"
-#include "operator/negotiator/state.h"
-#include "operator/negotiator/victims.h"
+#include "operator/negotiator/cycle.h"
 
+// The methods that explain and give statuses are in explaining.cpp and standings.cpp.
 namespace slotwarden::negotiator {
-
-static void advance_to(State& state, Time now) {
-  state.now = std::max(state.now, now);
-  state.settle();
-  state.accounts.advance(state.now);
-}
-
-static std::vector<Placement> placements_of(const std::deque<Start>& starts) {
-  std::vector<Placement> placements;
-  placements.reserve(starts.size());
-  for (const auto& [task, source] : starts) {
-    placements.push_back(
-        {task->id, source->job, source->batch, task->host->offer.name, task->granted, task->fixed_slot});
-  }
-  return placements;
-}
 
 Negotiator::Negotiator(const Options& options) : state_(std::make_unique<State>(options)) {}
 Negotiator::Negotiator(Negotiator&&) noexcept = default;
@@ -33,20 +11,17 @@ Negotiator& Negotiator::operator=(Negotiator&&) noexcept = default;
 Negotiator::~Negotiator() = default;
 
 void Negotiator::set_node(Offer offer) {
-  if (state_->pool.set(std::move(offer))) state_->stirred = true;
+  if (state_->pool.set(std::move(offer))) state_->needs_cycle = true;
 }
 
 void Negotiator::remove_node(const std::string& name) {
-  if (state_->pool.remove(name)) state_->stirred = true;
+  if (state_->pool.remove(name)) state_->needs_cycle = true;
 }
 
 void Negotiator::set_groups(const std::vector<QuotaGroup>& groups) {
-  // Claims are summed up the tree, which may be about to change.
-  for (const Claim& claim : state_->claims) state_->keep(claim, -1);
-  state_->accounts.set_groups(groups);
-  for (const Claim& claim : state_->claims) state_->keep(claim, 1);
+  state_->accountant.set_groups(groups);
   state_->divided.reset();
-  state_->stirred = true;
+  state_->needs_cycle = true;
 }
 
 void Negotiator::set_demand(const Demand& demand) {
@@ -58,14 +33,14 @@ void Negotiator::remove_demand(const std::string& job) {
 }
 
 TaskId Negotiator::add_running(const RunningTask& task) {
-  Task& added = state_->add_task({.user = &state_->accounts.user(task.submitter),
-                                  .host = &state_->pool.host(task.node),
+  Task& added = state_->add_task({.submitter = &state_->accountant.submitter(task.submitter),
+                                  .node = &state_->pool.node(task.node),
                                   .granted = task.granted,
                                   .fixed_slot = task.fixed_slot,
                                   .started = task.started,
                                   .runtime = task.max_runtime.value_or(kForever)});
   state_->set_stopping(added, task.stopping);
-  state_->stirred = true;
+  state_->needs_cycle = true;
   return added.id;
 }
 
@@ -75,61 +50,40 @@ void Negotiator::remove_running(TaskId id) {
 
 Decisions Negotiator::cycle(Time now, size_t most_placements) {
   State& state = *state_;
-  if (!state.stirred && (!state.run_again || now < *state.run_again)) return {.run_again = state.run_again};
-  advance_to(state, now);
+  if (!state.needs_cycle && (!state.run_again || now < *state.run_again))
+    return {.run_again = state.run_again};
+  state.advance_to(now);
+  state.pool.forget_unused();
 
-  Cycle cycle{.most_placements = most_placements};
-  reserve_for_overtaken(state);
+  Cycle cycle{{}, most_placements};
+  reserve_for_overtaken_jobs(state);
   do {
-    serve_claims(state, cycle);
-    update_gaps(state);
-    state.pool.wake(state.now);
-    state.stirred = false;
+    start_reserved_tasks(state, cycle);
+    plan_backfill(state);
+    state.needs_cycle = false;
     place_waiting_tasks(state, cycle);
-    drop_needless_claims(state);
-    if (!cycle.is_full() && !state.stirred) reclaim_borrowed(state, cycle);
-  } while (state.stirred && !cycle.is_full());  // A claim was dropped, and what it kept is free.
-  spare_needless_victims(state, cycle.decisions.preemptions);
-  update_gaps(state);
-  ask_to_review_claims(state, cycle);
-  state.accounts.start_billing();
+    state.drop_needless_reservations();
+    if (!state.needs_cycle && !cycle.is_full()) preempt_borrowers(state, cycle);
+  } while (state.needs_cycle && !cycle.is_full());  // A reservation was dropped, and what it kept is free.
+  spare_needless_victims(state, cycle);
+  plan_backfill(state);
+  state.accountant.start_billing();
 
-  state.stirred = cycle.is_full();
+  for (const ActiveReservation& reservation : state.reservations) {
+    cycle.run_again_by(reservation.expires);
+    cycle.run_again_by(reservation.falls_short);
+  }
   if (cycle.is_full()) cycle.run_again_by(now);
-  state.run_again = cycle.decisions.run_again;
-  cycle.decisions.placements = placements_of(cycle.starts);
-  return std::move(cycle.decisions);
-}
-
-std::optional<Waiting> Negotiator::explain(const std::string& job) {
-  Job* found = state_->jobs.find(job);
-  if (found == nullptr) return std::nullopt;
-  state_->settle();
-  return negotiator::explain(*state_, *found);
-}
-
-std::vector<std::string> Negotiator::jobs_to_explain(size_t most) {
-  state_->settle();
-  return negotiator::jobs_to_explain(*state_, most);
-}
-
-std::optional<Standing> Negotiator::standing(const std::string& job) {
-  Job* found = state_->jobs.find(job);
-  if (found == nullptr) return std::nullopt;
-  state_->settle();
-  return negotiator::standing(*found);
-}
-
-std::map<std::string, GroupStatus> Negotiator::group_statuses(Time now) {
-  advance_to(*state_, now);
-  return negotiator::group_statuses(*state_);
+  state.needs_cycle = cycle.is_full();
+  state.run_again = cycle.run_again;
+  return std::move(static_cast<Decisions&>(cycle));
 }
 
 std::vector<Reservation> Negotiator::reservations() const {
   std::vector<Reservation> reservations;
-  for (const Claim& claim : state_->claims) {
-    reservations.push_back({claim.entry->job->key, claim.host != nullptr ? claim.host->offer.name : "",
-                            claim.size, claim.slot, claim.preempting});
+  for (const ActiveReservation& each : state_->reservations) {
+    const std::string node = each.node != nullptr ? each.node->offer.name : "";
+    reservations.push_back({each.job->key, node, each.size, each.slot, each.preempting});
   }
   return reservations;
 }

@@ -54,12 +54,12 @@ class Negotiator {
   // back is treated as standing still.
   Decisions cycle(Time now, size_t most_placements = std::numeric_limits<size_t>::max());
 
-  // Why the job's next task waits, or nothing if it has none. The nodes are tallied once for all jobs of a
-  // shape, until the pool changes.
+  // Why the job's next task waits, or nothing if it has none. The nodes are examined once for all jobs that
+  // ask for the same, until the pool changes.
   std::optional<Waiting> explain(const std::string& job);
   // Up to `most` jobs whose WaitReason is not the one that explain last gave for them, or that it has never
-  // explained. A job is named until it is explained. The cost is a glance at each submitter's shapes, not at
-  // each job, and nothing if nothing has changed. Call it on a timer of a few seconds, not after each cycle.
+  // explained. A job is named until it is explained. The cost is a glance at each job, and nothing if
+  // nothing has changed. Call it on a timer of a few seconds, not after each cycle.
   std::vector<std::string> jobs_to_explain(size_t most);
   std::optional<Standing> standing(const std::string& job);
 

@@ -1,10 +1,9 @@
-#include "operator/negotiator/placing.h"
+#include <set>
+#include <span>
 
-#include <utility>
-
-#include "operator/negotiator/lookahead.h"
+#include "operator/negotiator/cycle.h"
+#include "operator/negotiator/fair_share.h"
 #include "operator/negotiator/quota.h"
-#include "operator/negotiator/turns.h"
 
 namespace slotwarden::negotiator {
 namespace {
@@ -12,198 +11,154 @@ namespace {
 // How many of the placements after a task's turn are searched for one that took what it needed.
 constexpr size_t kMostRivals = 64;
 
-bool is_at_cap(const Account& account) {
-  return account.capped && account.shares.front().named && has_no_quota_left(account);
-}
+// A task that could not start when its turn came.
+struct PassedTask {
+  QueuedJob* job;
+  size_t batch;
+  uint64_t starts;     // Its job's, at that moment.
+  size_t first_rival;  // In the cycle's placements.
+};
 
-bool is_ruled_out_by_cap(const User& user, const Shape& shape) {
-  for (const Account* above = &user.group->all; above != nullptr; above = above->parent) {
-    for (const Refusal& refusal : above->refused) {
-      if (refusal.runtime <= shape.runtime && refusal.request.fits_in(shape.request)) return true;
-    }
-  }
-  return false;
-}
-
-class Placer {
+// One round, either of the tasks that their quotas cover or of those that borrow. Room and quota only shrink
+// during a round, so a batch that has been passed is not looked at again.
+class PlacementRound {
  public:
-  Placer(State& state, Cycle& cycle) : state_(state), cycle_(cycle) {}
+  PlacementRound(State& state, Cycle& cycle, bool borrowing, std::vector<PassedTask>& passed)
+      : state_(state), cycle_(cycle), borrowing_(borrowing), passed_(passed) {}
 
-  void run_round(bool borrowing) {
-    borrowing_ = borrowing;
-    if (borrowing) first_borrowed_ = cycle_.starts.size();
-    Turns turns(state_.accounts.root(), ++state_.round, borrowing ? is_at_cap : has_no_quota_left);
-    Lookahead lookahead;
-    while (state_.pool.has_hope() && !cycle_.is_full()) {
-      User* user = turns.next();
-      if (user == nullptr) break;
-      if (start_next_task(*user)) {
-        turns.served(*user);
-        lookahead.served(*user);
-      } else {
-        Turns::drop(*user);
-      }
-    }
-    for (User* user : served_) end_streak(*user);
-    served_.clear();
-  }
-
-  void note_overtaken() {
-    for (const Passed& passed : passed_) {
-      Job& job = *passed.entry->job;
-      if (job.overtaken_entry || job.starts != passed.starts || !was_overtaken(passed)) continue;
-      job.overtaken_since = job.overtaken_since.value_or(state_.now);
-      job.overtaken_entry = passed.entry->batch();
-      state_.overtaken.push_back(&job);
+  void run() {
+    const FairShareRound::Serve serve = std::bind_front(&PlacementRound::start_next_task, this);
+    const FairShareRound::IsDone is_done = [&](const Account& account) {
+      return is_out_of_cpu(account) || is_everything_blocked();
+    };
+    unblocked_ = state_.pool.any_worth_trying();
+    FairShareRound round(state_.accountant.root());
+    while (!cycle_.is_full() && round.serve_next(serve, is_done)) {
     }
   }
 
  private:
-  // A task that could not start when its turn came.
-  struct Passed {
-    Entry* entry;
-    uint64_t starts;     // Its job's, at that moment.
-    size_t first_rival;  // In Cycle::starts.
-  };
+  // Every task needs CPU, so nothing beneath such an account can start in this round.
+  bool is_out_of_cpu(const Account& account) const {
+    if (account.quotas.empty()) return false;
+    const EffectiveQuota& cpus = account.quotas.front();
+    return static_cast<double>(account.use.cpus.value) >= cpus.amount &&
+           (!borrowing_ || (account.is_cap() && cpus.named));
+  }
 
-  // Room only shrinks during a round, so a queue that has been passed over is not looked at again.
-  bool start_next_task(User& user) {
-    if (Shape* shape = user.streak.shape) {
-      if (const auto spot = try_shape(user, *shape)) {
-        extend_streak(user, *spot);
-        return true;
-      }
-      end_streak(user);
-      pass_over_head(user);
+  // This spares a full pool the walk through every queue.
+  bool is_everything_blocked() {
+    if (unblocked_ != nullptr && !unblocked_->is_worth_trying()) unblocked_ = state_.pool.any_worth_trying();
+    return unblocked_ == nullptr;
+  }
+
+  bool start_next_task(SubmitterAccount& submitter, size_t& position) {
+    const std::vector<QueuedBatch>& heads = submitter.queue.heads();
+    const size_t first = position;
+    std::optional<Match> match;
+    for (; position < heads.size(); ++position) {
+      const Autocluster& task = *heads[position].autocluster;
+      if (!task.blocked) match = find_match(*submitter.group, task);
+      if (match) break;
     }
-    for (; user.cursor < user.line.heads().size(); pass_over_head(user)) {
-      const Line::Head& head = user.line.heads()[user.cursor];
-      if (const auto spot = try_shape(user, *head.shape)) {
-        begin_streak(user, *head.place.entry);
-        extend_streak(user, *spot);
-        return true;
-      }
-    }
-    return false;
+    note_first_passed(submitter, std::span(heads).subspan(first, position - first));
+    if (!match) return false;
+    const QueuedBatch batch = heads[position];
+    cycle_.placements.push_back(state_.start(*batch.job, batch.index, *match));
+    // At its maxRunning a job leaves the queue, perhaps with earlier batches that were passed.
+    if (batch.job->may_start == 0) position -= std::min(position, batch.index);
+    return true;
   }
 
-  void pass_over_head(User& user) {
-    if (!user.passed_over) note_passed(user, user.line.heads()[user.cursor]);
-    ++user.cursor;
-  }
-
-  void begin_streak(User& user, const Entry& entry) {
-    const int32_t allowed = std::min(entry.count, entry.job->may_start.value_or(INT32_MAX));
-    user.streak = {entry.shape, cycle_.source_of(entry), allowed};
-    if (allowed > 1) served_.push_back(&user);
-  }
-
-  void extend_streak(User& user, const Spot& spot) {
-    Streak& streak = user.streak;
-    cycle_.starts.push_back({&state_.start(user, *streak.shape, spot), streak.source});
-    if (++streak.started == streak.allowed) end_streak(user);
-  }
-
-  void end_streak(User& user) {
-    const Streak streak = std::exchange(user.streak, {});
-    if (streak.shape != nullptr)
-      state_.count_starts(*user.line.heads()[user.cursor].place.entry, streak.started);
-  }
-
-  std::optional<Spot> try_shape(User& user, Shape& shape) {
-    if (shape.blocked) return std::nullopt;
-    if (!(borrowing_ ? may_borrow(user, shape) : is_entitled(user, shape.request))) return std::nullopt;
-    bool slot_too_dear = false;
-    auto spot = state_.pool.best_spot(shape, state_.now, [&](const Resources& size) {
-      const bool affordable = borrowing_ ? refusing_cap(user, size, shape.runtime, state_.now) == nullptr
-                                         : is_entitled(user, size);
-      slot_too_dear = slot_too_dear || !affordable;
+  std::optional<Match> find_match(const Group& group, const Autocluster& task) {
+    if (!(borrowing_ ? may_borrow(group, task) : is_entitled(group, task.request))) return std::nullopt;
+    bool slot_too_large = false;
+    auto match = state_.pool.best_match(task, state_.now, [&](const Resources& size) {
+      const bool affordable = borrowing_ ? refusing_cap(group, size, task.runtime, state_.now) == nullptr
+                                         : is_entitled(group, size);
+      slot_too_large = slot_too_large || !affordable;
       return affordable;
     });
-    if (spot) return spot;
-    if (!slot_too_dear) state_.pool.rule_out(shape);
-    if (!slot_too_dear || borrowing_) ++cycle_.decisions.rejections;
+    if (match) return match;
+    if (!slot_too_large) state_.pool.block(task);
+    if (!slot_too_large || borrowing_) ++cycle_.rejections;
     return std::nullopt;
   }
 
-  bool may_borrow(User& user, const Shape& shape) {
-    if (is_ruled_out_by_cap(user, shape)) return false;
-    Account* cap = refusing_cap(user, shape.request, shape.runtime, state_.now);
-    if (cap == nullptr) return true;
-    ++cycle_.decisions.rejections;
-    // A shorter task might have fitted the gap before a claim.
-    const Duration runtime = cap->kept.claims > 0 ? shape.runtime : Duration{};
-    std::erase_if(cap->refused, [&](const Refusal& larger) {
-      return runtime <= larger.runtime && shape.request.fits_in(larger.request);
-    });
-    cap->refused.push_back({shape.request, runtime});
-    return false;
-  }
-
-  // A task that could never start is not due, and must not hide the one behind it.
-  void note_passed(User& user, const Line::Head& head) {
-    if (!would_fit_a_drained_node(state_, *head.shape) || !caps_could_admit(user, head.shape->request, false))
-      return;
-    Entry* entry = head.place.entry->queue->first_unclaimed();
-    if (entry == nullptr) return;
-    user.passed_over = true;
-    passed_.push_back({entry, entry->job->starts, cycle_.starts.size()});
-  }
-
-  // Whether a later task took quota or room that this one needed, with no better right to it.
-  bool was_overtaken(const Passed& passed) const {
-    const size_t end = std::min(cycle_.starts.size(), passed.first_rival + kMostRivals);
-    if (passed.first_rival == end) return false;
-    User& user = *passed.entry->job->user;
-    const Shape& shape = *passed.entry->shape;
-    const Account* cap = refusing_cap(user, shape.request, shape.runtime, state_.now);
-    const bool entitled = is_entitled(user, shape.request);
-    for (size_t each = passed.first_rival; each < end; ++each) {
-      const Task& rival = *cycle_.starts[each].task;
-      if (!entitled && each < first_borrowed_ && rival.user->group != user.group) continue;
-      if (cap != nullptr ? cap->contains(*rival.user) : could_serve(*rival.host, shape)) return true;
+  bool may_borrow(const Group& group, const Signature& task) {
+    const auto rules_out = [&](const auto& refused) {
+      return refused.second <= task.runtime && refused.first.fits_in(task.request);
+    };
+    for (const Account* cap : group.caps) {
+      if (std::ranges::any_of(cap->refused, rules_out)) return false;
     }
+    Account* cap = refusing_cap(group, task.request, task.runtime, state_.now);
+    if (cap == nullptr) return true;
+    ++cycle_.rejections;
+    // Beside a reservation, a shorter task might still backfill.
+    const Duration runtime = cap->reserved.count > 0 ? task.runtime : Duration{};
+    std::erase_if(cap->refused, [&](const auto& larger) {
+      return runtime <= larger.second && task.request.fits_in(larger.first);
+    });
+    cap->refused.emplace_back(task.request, runtime);
     return false;
+  }
+
+  // Only a submitter's first task is due. One that could never start is not, and must not hide the next.
+  void note_first_passed(const SubmitterAccount& submitter, std::span<const QueuedBatch> heads) {
+    if (heads.empty() || noted_.contains(&submitter)) return;
+    for (const QueuedBatch& head : heads) {
+      Autocluster& task = *head.autocluster;
+      if (!state_.fits_a_drained_node(task) || !caps_could_admit(*submitter.group, task.request, false))
+        continue;
+      if (const QueuedBatch* due = submitter.queue.first_unreserved(head)) {
+        passed_.push_back({due->job, due->index, due->job->starts, cycle_.placements.size()});
+        noted_.insert(&submitter);
+        return;
+      }
+    }
   }
 
   State& state_;
   Cycle& cycle_;
-  bool borrowing_ = false;
-  std::vector<Passed> passed_;
-  std::vector<User*> served_;  // Those who may have a streak. Some are listed more than once.
-  size_t first_borrowed_ = 0;  // In Cycle::starts.
+  bool borrowing_;
+  std::vector<PassedTask>& passed_;
+  std::set<const SubmitterAccount*> noted_;  // Those that have a task in passed_ from this round.
+  const Autocluster* unblocked_ = nullptr;
 };
+
+// Whether a later task took quota or room that this one needed, with no better right to it.
+bool was_overtaken(const State& state, const Cycle& cycle, const PassedTask& passed, size_t first_borrower) {
+  const size_t end = std::min(cycle.placements.size(), passed.first_rival + kMostRivals);
+  if (passed.first_rival == end || passed.job->starts != passed.starts) return false;
+  const Group& group = *passed.job->submitter->group;
+  const Signature& task = *passed.job->batches[passed.batch].autocluster;
+  const Account* cap = refusing_cap(group, task.request, task.runtime, state.now);
+  const bool entitled = is_entitled(group, task.request);
+  for (size_t each = passed.first_rival; each < end; ++each) {
+    const Task& rival = state.tasks.at(cycle.placements[each].id);
+    if (!entitled && each < first_borrower && rival.submitter->group != &group) continue;
+    if (cap != nullptr ? cap->contains(*rival.submitter) : rival.node->could_serve(task)) return true;
+  }
+  return false;
+}
 
 }  // namespace
 
-bool has_no_quota_left(const Account& account) {
-  return !account.shares.empty() &&
-         static_cast<double>(account.use.cpus.value) >= account.shares.front().quota;
-}
-
-bool would_fit_a_drained_node(State& state, Shape& shape) {
-  if (!shape.drains_known_until || *shape.drains_known_until < state.now) {
-    shape.drains_known_until = state.now + std::chrono::minutes(1);
-    shape.drains = std::ranges::any_of(state.pool.hosts(), [&](const auto& named) {
-      const Host& host = named.second;
-      return could_serve(host, shape) && host.would_hold(shape.request, host.when_drained());
-    });
-  }
-  return shape.drains;
-}
-
-std::optional<Spot> allowed_spot(State& state, User& user, const Shape& shape) {
-  const auto affordable = [&](const Resources& size) {
-    return refusing_cap(user, size, shape.runtime, state.now) == nullptr;
-  };
-  return affordable(shape.request) ? state.pool.best_spot(shape, state.now, affordable) : std::nullopt;
-}
-
 void place_waiting_tasks(State& state, Cycle& cycle) {
-  Placer placer(state, cycle);
-  placer.run_round(false);
-  placer.run_round(true);
-  placer.note_overtaken();
+  state.pool.unblock(state.now);
+  std::vector<PassedTask> passed;
+  PlacementRound(state, cycle, /*borrowing=*/false, passed).run();
+  const size_t first_borrower = cycle.placements.size();
+  PlacementRound(state, cycle, /*borrowing=*/true, passed).run();
+
+  for (const PassedTask& task : passed) {
+    QueuedJob& job = *task.job;
+    if (job.overtaken || !was_overtaken(state, cycle, task, first_borrower)) continue;
+    job.overtaken_since = job.overtaken_since.value_or(state.now);
+    job.overtaken = job.batches[task.batch].autocluster;
+    state.overtaken.push_back(&job);
+  }
 }
 
 }  // namespace slotwarden::negotiator

@@ -15,25 +15,25 @@ bool takes_the_rest(const Group& group) {
 }
 
 // What the spec asks for. A group that names no resource at all has no CPU, and so runs on surplus only.
-std::optional<Portion> portion_of(const Group& group, const Resource& resource) {
+std::optional<Portion> portion_of(const Group& group, const ResourceKind& resource) {
   if (group.spec.quota.empty() && resource.is_cpus() && !takes_the_rest(group)) return Portion{};
   const auto found = group.spec.quota.find(resource.name());
   return found == group.spec.quota.end() ? std::nullopt : std::optional(found->second);
 }
 
-void give_share(Account& account, const Resource& resource, double quota, bool named,
+void give_quota(Account& account, const ResourceKind& resource, double amount, bool named,
                 int64_t asked = INT64_MAX) {
   // A third of 30 cores is 10, and not a rounding error less or more.
-  if (std::abs(quota - std::round(quota)) < 1e-4) quota = std::round(quota);
-  const int64_t units = std::llround(std::ceil(quota / static_cast<double>(resource.unit())));
-  account.shares.push_back({resource, quota, std::min(units * resource.unit(), asked), named});
+  if (std::abs(amount - std::round(amount)) < 1e-4) amount = std::round(amount);
+  const int64_t units = std::llround(std::ceil(amount / static_cast<double>(resource.unit())));
+  account.quotas.push_back({resource, amount, std::min(units * resource.unit(), asked), named});
 }
 
-void divide_among_children(Account& parent, const Resource& resource, double whole) {
+void divide_among_children(Account& parent, const ResourceKind& resource, double whole) {
   std::vector<Group*> groups;
   double absolute = 0;
   double percent = 0;
-  for (Account* child : parent.children) {
+  for (const auto& [name, child] : parent.children) {
     if (child->group == parent.group) continue;
     groups.push_back(child->group);
     if (const auto portion = portion_of(*child->group, resource)) {
@@ -44,95 +44,109 @@ void divide_among_children(Account& parent, const Resource& resource, double who
 
   const double left = std::max(whole - absolute, 0.0);
   const double rest = left * std::max(kHundredPercent - percent, 0.0) / kHundredPercent;
-  if (parent.group != nullptr) give_share(parent.group->own, resource, rest, false);
+  if (parent.group != nullptr) give_quota(parent.group->own, resource, rest, false);
   for (Group* group : groups) {
     const auto portion = portion_of(*group, resource);
     const double asked = portion ? static_cast<double>(portion->value) : 0;
     if (!portion) {
-      give_share(group->all, resource, rest, takes_the_rest(*group));
+      give_quota(group->all, resource, rest, takes_the_rest(*group));
     } else if (portion->is_percent) {
-      give_share(group->all, resource, left * asked / std::max(percent, kHundredPercent), true);
+      give_quota(group->all, resource, left * asked / std::max(percent, kHundredPercent), true);
     } else {
-      give_share(group->all, resource, absolute > whole ? asked * whole / absolute : asked, true,
+      give_quota(group->all, resource, absolute > whole ? asked * whole / absolute : asked, true,
                  portion->value);
     }
-    divide_among_children(group->all, resource, group->all.shares.back().quota);
+    divide_among_children(group->all, resource, group->all.quotas.back().amount);
   }
 }
 
 }  // namespace
 
-void divide_pool(Accounts& accounts, const Resources& pool) {
+void divide_pool(Accountant& accountant, const Resources& pool) {
   std::set<std::string> others{"memory"};
-  for (auto& [name, group] : accounts.groups()) {
-    group.all.shares.clear();
-    group.own.shares.clear();
+  for (auto& [name, group] : accountant.groups()) {
+    group.all.quotas.clear();
+    group.own.quotas.clear();
     group.all.refused.clear();
     for (const auto& [resource, portion] : group.spec.quota) others.insert(resource);
   }
   others.erase("cpus");
-  divide_among_children(accounts.root(), Resource("cpus"), static_cast<double>(pool.cpus.value));
-  for (const std::string& name : others) {
-    const Resource resource(name);
-    divide_among_children(accounts.root(), resource, static_cast<double>(resource.in(pool)));
-  }
+  const auto divide = [&](const ResourceKind& resource) {
+    divide_among_children(accountant.root(), resource, static_cast<double>(resource.in(pool)));
+  };
+  divide(ResourceKind("cpus"));
+  for (const std::string& name : others) divide(ResourceKind(name));
 }
 
 bool within_quota(const Account& account, const Resources& size) {
-  return std::ranges::all_of(account.shares, [&](const Share& share) {
-    const Resource& resource = share.resource;
-    const int64_t wanted = resource.in(size);
-    return wanted == 0 || static_cast<double>(resource.in(account.use) + resource.in(account.kept.size) +
-                                              wanted) <= share.quota;
+  return std::ranges::all_of(account.quotas, [&](const EffectiveQuota& quota) {
+    const int64_t wanted = quota.resource.in(size);
+    const int64_t used = quota.resource.in(account.use) + quota.resource.in(account.reserved.size);
+    return wanted == 0 || static_cast<double>(used + wanted) <= quota.amount;
   });
 }
 
-bool is_entitled(const Account& user, const Resources& size) {
-  for (const Account* above = &user.group->own; above != nullptr; above = above->parent) {
-    if (!within_quota(*above, size)) return false;
-  }
-  return true;
+bool is_entitled(const Group& group, const Resources& size) {
+  const Account* above = &group.own;
+  while (above != nullptr && within_quota(*above, size)) above = above->parent;
+  return above == nullptr;
 }
 
-const Share* exceeded_share(const Account& account, const Resources& used, const Resources& size) {
-  for (const Share& share : account.shares) {
-    const int64_t wanted = share.resource.in(size);
-    if (share.named && wanted > 0 && !share.admits(share.resource.in(used), wanted)) return &share;
-  }
-  return nullptr;
-}
-
-Account* refusing_cap(Account& user, const Resources& size, Duration runtime, Time now) {
-  for (Account* above = &user.group->all; above != nullptr; above = above->parent) {
-    if (!above->capped) continue;
-    const bool bound = above->kept.binds(runtime, now);
-    if (exceeded_share(*above, bound ? above->use + above->kept.size : above->use, size) != nullptr)
-      return above;
+const EffectiveQuota* exceeded_quota(const Account& cap, const Resources& used, const Resources& size) {
+  for (const EffectiveQuota& quota : cap.quotas) {
+    const int64_t before = quota.resource.in(used);
+    const int64_t after = before + quota.resource.in(size);
+    if (!quota.named || after == before || static_cast<double>(after) <= quota.amount) continue;
+    if (static_cast<double>(before) >= quota.amount || after > quota.ceiling) return &quota;
   }
   return nullptr;
 }
 
-bool within_ceilings(const Account& user, const Resources& size) {
-  for (const Account* above = &user.group->all; above != nullptr; above = above->parent) {
-    const auto overflows = [&](const Share& share) {
-      const Resource& resource = share.resource;
-      const int64_t wanted = resource.in(size);
-      return share.named && wanted > 0 &&
-             resource.in(above->use) + resource.in(above->kept.size) + wanted > share.ceiling;
-    };
-    if (above->capped && std::ranges::any_of(above->shares, overflows)) return false;
+Account* refusing_cap(const Group& group, const Resources& size, Duration runtime, Time now) {
+  for (Account* cap : group.caps) {
+    const Resources used = cap->reserved.excludes(runtime, now) ? cap->use + cap->reserved.size : cap->use;
+    if (exceeded_quota(*cap, used, size) != nullptr) return cap;
   }
-  return true;
+  return nullptr;
 }
 
-bool caps_could_admit(const Account& user, const Resources& size, bool with_claims) {
-  for (const Account* above = &user.group->all; above != nullptr; above = above->parent) {
-    if (above->capped &&
-        exceeded_share(*above, with_claims ? above->kept.size : Resources{}, size) != nullptr) {
-      return false;
+bool within_ceilings(const Group& group, const Resources& size) {
+  for (const Account* cap : group.caps) {
+    const Resources after = cap->use + cap->reserved.size + size;
+    for (const EffectiveQuota& quota : cap->quotas) {
+      if (quota.named && quota.resource.in(size) > 0 && quota.resource.in(after) > quota.ceiling)
+        return false;
     }
   }
   return true;
+}
+
+bool caps_could_admit(const Group& group, const Resources& size, bool beside_reserved) {
+  return std::ranges::all_of(group.caps, [&](const Account* cap) {
+    return exceeded_quota(*cap, beside_reserved ? cap->reserved.size : Resources{}, size) == nullptr;
+  });
+}
+
+const EffectiveQuota* overdrawn_quota(const Account& account, const Resources& held,
+                                      const Resources& wanted) {
+  for (const EffectiveQuota& quota : account.quotas) {
+    const ResourceKind& resource = quota.resource;
+    const auto staying = static_cast<double>(resource.in(account.use) - resource.in(account.stopping));
+    if (resource.in(held) > 0 && resource.in(wanted) > 0 && staying > quota.amount) return &quota;
+  }
+  return nullptr;
+}
+
+bool has_better_right(const Group& group, const Resources& size, const Group& holder,
+                      const std::function<bool(const Account&)>& borrows) {
+  const Account* theirs = &holder.home();
+  if (theirs->contains(group.own)) return false;
+  for (; !theirs->contains(group.own); theirs = theirs->parent) {
+    if (!borrows(*theirs)) return false;
+  }
+  const Account* ours = &group.own;
+  while (ours->parent != theirs) ours = ours->parent;
+  return within_quota(*ours, size);
 }
 
 }  // namespace slotwarden::negotiator

@@ -1,18 +1,17 @@
-#include "operator/negotiator/reserving.h"
-
+#include <queue>
 #include <tuple>
 #include <utility>
 
-#include "operator/negotiator/placing.h"
+#include "operator/negotiator/cycle.h"
 #include "operator/negotiator/quota.h"
 
 namespace slotwarden::negotiator {
 namespace {
 
 // Choosing a node looks at every one, so a cycle takes on only a few. The rest keep their seniority.
-constexpr int kMostNewClaims = 2;
+constexpr int kMostNewReservations = 2;
 // When a node will be ready is worked out only for so many of those that lack the least.
-constexpr int kMostHostsCompared = 64;
+constexpr int kMostNodesCompared = 64;
 // At most one in this many of the nodes that could run a task drain at once, though always at least one.
 constexpr int kNodesPerReservation = 20;
 // A node on which nothing ends for this long, and nothing is bound to, is given up for another. The wait
@@ -21,223 +20,227 @@ constexpr Duration kFirstPatience = std::chrono::hours(1);
 // The memory of a task that has ended may be missing from a report for a moment. Longer, and it is gone.
 constexpr Duration kReportLag = std::chrono::seconds(30);
 
-void collect_tasks(const Account& account, std::vector<Task*>& tasks) {
-  for (const auto& [ns, space] : account.group->namespaces) {
-    for (const auto& [name, user] : space.users)
-      tasks.insert(tasks.end(), user.tasks.begin(), user.tasks.end());
-  }
-  for (const Account* child : account.children) {
-    if (child->group != account.group) collect_tasks(*child, tasks);
-  }
-}
-
 std::optional<Time> later_of(std::optional<Time> a, std::optional<Time> b) {
   return a && b ? std::max(a, b) : std::nullopt;
 }
 
-// When every cap above the user is bound to admit `size` beside the present claims.
-std::optional<Time> when_quota_is_free(const User& user, const Resources& size, Time now) {
-  std::optional<Time> ready = now;
-  for (const Account* above = &user.group->all; above != nullptr; above = above->parent) {
-    Resources used = above->use + above->kept.size;
-    if (!above->capped || exceeded_share(*above, used, size) == nullptr) continue;
+// When each of the group's caps is bound to admit `size` beside the present reservations.
+std::optional<Time> when_quota_is_free(State& state, const Group& group, const Resources& size) {
+  std::optional<Time> ready = state.now;
+  for (const Account* cap : group.caps) {
+    Resources used = cap->use + cap->reserved.size;
+    if (exceeded_quota(*cap, used, size) == nullptr) continue;
     std::vector<Task*> tasks;
-    collect_tasks(*above, tasks);
-    ready = later_of(ready, when_enough_end(tasks, [&](const Task& task) {
-                       return exceeded_share(*above, used -= task.granted, size) == nullptr;
-                     }));
+    for (const auto& [who, submitter] : state.accountant.submitters()) {
+      if (cap->contains(submitter)) tasks.insert(tasks.end(), submitter.tasks.begin(), submitter.tasks.end());
+    }
+    const auto enough = [&](const Task& task) {
+      return exceeded_quota(*cap, used -= task.granted, size) == nullptr;
+    };
+    ready = later_of(ready, when_enough_end(tasks, enough));
   }
   return ready;
 }
 
-// When the host is bound to have room for the task in that slot.
-std::optional<Time> when_room_is_free(const Host& host, const Resources& request, int slot, Time now) {
-  const Resources needed = host.least(request, slot);
-  Resources room = host.free;
-  bool has_pod = host.offer.free_pods > 0;
-  bool has_slot = slot == kCutToSize || !host.offer.slots[slot].taken;
-  if (has_pod && has_slot && needed.fits_in(room)) return now;
-  return when_enough_end(host.tasks, [&](const Task& task) {
-    has_slot = has_slot || task.fixed_slot == host.slot_name(slot);
+// When the node is bound to have room for the task in that slot.
+std::optional<Time> when_room_is_free(const PoolNode& node, const Resources& request, int slot, Time now) {
+  const Resources needed = node.least(request, slot);
+  Resources room = node.free;
+  bool has_slot = !node.is_taken(slot);
+  if (node.offer.free_pods > 0 && has_slot && needed.fits_in(room)) return now;
+  return when_enough_end(node.tasks, [&](const Task& task) {
+    has_slot = has_slot || task.fixed_slot == node.slot_name(slot);
     return needed.fits_in(room += task.granted) && has_slot;
   });
 }
 
-bool would_drain_enough(const Host& host, const Shape& shape, int slot) {
-  return (host.offer.free_pods > 0 || !host.tasks.empty()) &&
-         host.least(shape.request, slot).fits_in(host.when_drained());
+bool would_drain_enough(const PoolNode& node, const Resources& request, int slot) {
+  return (node.offer.free_pods > 0 || !node.tasks.empty()) &&
+         node.least(request, slot).fits_in(node.free_when_drained());
 }
 
-// The unclaimed nodes that are large enough, in the tiers that may have another node draining. Each tier has
+// The unreserved nodes that are large enough, in the tiers that may have another node draining. Each tier has
 // its own allowance, so that a long wait for a GPU node does not use up that of the plain nodes.
-std::vector<Host*> hosts_to_drain(Pool& pool, const Shape& shape) {
-  struct Count {
+std::vector<PoolNode*> nodes_to_drain(Pool& pool, const Signature& task) {
+  struct Tier {
     int nodes = 0;
     int draining = 0;
+
+    bool is_spent() const { return draining >= std::max(1, nodes / kNodesPerReservation); }
   };
-  std::map<int, Count> tiers;
-  std::vector<Host*> hosts;
-  for (auto& [name, host] : pool.hosts()) {
-    if (!could_serve(host, shape)) continue;
-    Count& tier = tiers[host.tier];
+  std::map<int, Tier> tiers;
+  std::vector<PoolNode*> nodes;
+  for (auto& [name, node] : pool.nodes()) {
+    if (!node.could_serve(task)) continue;
+    Tier& tier = tiers[node.tier];
     ++tier.nodes;
-    tier.draining += host.kept.claims > 0 ? 1 : 0;
-    if (host.kept.claims == 0) hosts.push_back(&host);
+    tier.draining += node.reserved.count > 0 ? 1 : 0;
+    if (node.reserved.count == 0) nodes.push_back(&node);
   }
-  const auto is_spent = [](const Count& tier) {
-    return tier.draining >= std::max(1, tier.nodes / kNodesPerReservation);
-  };
-  if (tiers.empty() || is_spent(tiers.begin()->second)) return {};
-  std::erase_if(hosts, [&](const Host* host) { return is_spent(tiers[host->tier]); });
-  return hosts;
+  if (tiers.empty() || tiers.begin()->second.is_spent()) return {};
+  std::erase_if(nodes, [&](const PoolNode* node) { return tiers[node->tier].is_spent(); });
+  return nodes;
 }
 
-// Points a claim that is not being counted at the node that will be ready first or, where no limit tells,
-// lacks the least. `shunned` is the last choice.
-bool choose_host(State& state, Claim& claim, const Host* shunned) {
-  const Shape& shape = *claim.entry->shape;
-  const User& user = *claim.entry->job->user;
-  std::vector<std::pair<std::tuple<bool, int, double, size_t>, Host*>> nearest;
-  for (Host* host : hosts_to_drain(state.pool, shape)) {
-    const double lacking = dominant_share(shortfall(shape.request, host->free), shape.request);
-    nearest.push_back({{host == shunned, host->tier, lacking, nearest.size()}, host});
+// Points a reservation that is not being counted at the node that will be ready first or, where no limit
+// tells, lacks the least. The node that it has now is the last choice.
+bool choose_node(State& state, ActiveReservation& reservation) {
+  const Resources& request = reservation.task->request;
+  const PoolNode* present = reservation.node;
+  const std::vector<PoolNode*> nodes = nodes_to_drain(state.pool, *reservation.task);
+  using Distance = std::tuple<bool, int, double, size_t>;  // The last is the position in `nodes`.
+  std::priority_queue<Distance, std::vector<Distance>, std::greater<>> nearest;
+  for (const PoolNode* node : nodes) {
+    nearest.emplace(node == present, node->tier, part_lacking(request, node->free), nearest.size());
   }
-  std::ranges::sort(nearest);
 
   std::optional<std::tuple<bool, int, Time, double, Bytes>> best;
-  int compared = 0;
-  for (const auto& [order, host] : nearest) {
-    if (best && ++compared == kMostHostsCompared) break;
-    for (const int slot : host->slots_for(shape.request)) {
-      const Resources size = host->nominal(shape.request, slot);
-      if (!would_drain_enough(*host, shape, slot) || !caps_could_admit(user, size, true)) continue;
-      const std::tuple cost{host == shunned, host->tier,
-                            when_room_is_free(*host, shape.request, slot, state.now).value_or(Time::max()),
-                            dominant_share(shortfall(size, host->free), size), size.memory};
+  for (int compared = 0; !nearest.empty() && compared < kMostNodesCompared; nearest.pop()) {
+    PoolNode* node = nodes[std::get<size_t>(nearest.top())];
+    for (const int slot : node->slots_for(request)) {
+      const Resources size = node->nominal(request, slot);
+      if (!would_drain_enough(*node, request, slot) || !caps_could_admit(reservation.group(), size, true))
+        continue;
+      const Time ready = when_room_is_free(*node, request, slot, state.now).value_or(Time::max());
+      const std::tuple cost{node == present, node->tier, ready, part_lacking(size, node->free), size.memory};
       if (best && cost >= *best) continue;
       best = cost;
-      claim.host = host;
-      claim.slot = host->slot_name(slot);
-      claim.size = size;
+      reservation.node = node;
+      reservation.slot = node->slot_name(slot);
+      reservation.size = size;
     }
+    compared += best ? 1 : 0;
   }
   if (!best) return false;
-  claim.charge = state.price(claim.size);
-  claim.quota_ready = when_quota_is_free(user, claim.size, state.now);
-  claim.tasks_on_host = claim.host->tasks.size();
-  claim.falls_short.reset();
-  claim.expires = state.now + claim.patience;
+  reservation.charge = state.price(reservation.size);
+  reservation.quota_ready = when_quota_is_free(state, reservation.group(), reservation.size);
+  reservation.tasks_on_node = reservation.node->tasks.size();
+  reservation.falls_short.reset();
+  reservation.expires = state.now + reservation.patience;
   return true;
 }
 
-template <class Visit>
-void for_each_kept(const Claim& claim, Visit visit) {
-  if (claim.host != nullptr) visit(claim.host->kept);
-  for (Account* above = claim.entry->job->user; above != nullptr; above = above->parent) visit(above->kept);
+// Looks after a reservation that is not being counted and whose task cannot start. Returns whether it stands.
+bool renew(State& state, ActiveReservation& reservation) {
+  Autocluster& task = *reservation.task;
+  const Time now = state.now;
+  if (!caps_could_admit(reservation.group(), reservation.size, true)) return false;
+  if (const PoolNode* node = reservation.node) {
+    const auto slot = reservation.usable_slot();
+    if (!slot) return false;
+    if (reservation.preempting) return now < reservation.expires;
+    if (would_drain_enough(*node, task.request, *slot)) {
+      reservation.falls_short.reset();
+    } else {
+      reservation.falls_short = reservation.falls_short.value_or(now + kReportLag);
+      if (now >= reservation.falls_short) return false;
+    }
+    const bool drains = std::exchange(reservation.tasks_on_node, node->tasks.size()) > node->tasks.size();
+    if (drains || reservation.ready > now) {
+      reservation.expires = std::max(now, reservation.ready.value_or(now)) + reservation.patience;
+    }
+    if (now < reservation.expires) return true;
+    reservation.patience *= 2;
+  } else if (refusing_cap(reservation.group(), task.request, task.runtime, now) != nullptr) {
+    return state.fits_a_drained_node(task);  // No node stands idle while the task still waits for its quota.
+  }
+  state.note_change(reservation);
+  const bool found = choose_node(state, reservation);
+  state.note_change(reservation);
+  return found;
+}
+
+std::optional<Match> match_for(const State& state, const ActiveReservation& reservation) {
+  const Signature& task = *reservation.task;
+  if (!reservation.preempting) return state.allowed_match(reservation.group(), task);
+  const auto affordable = [&](const Resources& size) { return within_ceilings(reservation.group(), size); };
+  return affordable(task.request) ? state.pool.best_match(task, state.now, affordable) : std::nullopt;
+}
+
+// Starts the reservation's task, or renews or drops the reservation. Returns the next.
+Reservations::iterator serve_reservation(State& state, Cycle& cycle, Reservations::iterator reservation) {
+  if (cycle.is_full()) return std::next(reservation);
+  QueuedJob& job = *reservation->job;
+  const bool may_run = reservation->group().in_tree() && job.submitter->parent->allowed;
+  state.count(*reservation, -1);
+  const auto match = may_run ? match_for(state, *reservation) : std::nullopt;
+  const bool stands = may_run && !match && renew(state, *reservation);
+  state.count(*reservation, 1);
+  if (match) {
+    size_t batch = 0;
+    while (job.batches[batch].autocluster != reservation->task || job.batches[batch].count <= 0) ++batch;
+    cycle.placements.push_back(state.start(job, batch, *match));
+  }
+  // With a reservation in hand it goes to the back of those that wait for one.
+  if (stands && !job.overtaken) job.overtaken_since.reset();
+  return stands ? std::next(reservation) : state.drop_reservation(reservation);
 }
 
 }  // namespace
 
-std::optional<int> claimed_slot(const Claim& claim) {
-  const Host& host = *claim.host;
-  const Shape& shape = *claim.entry->shape;
-  if (!could_serve(host, shape)) return std::nullopt;
-  for (const int slot : host.slots_for(shape.request)) {
-    if (host.slot_name(slot) == claim.slot) return slot;
-  }
-  return std::nullopt;
-}
-
-bool renew_claim(State& state, Claim& claim) {
-  User& user = *claim.entry->job->user;
-  const Shape& shape = *claim.entry->shape;
-  if (!caps_could_admit(user, claim.size, true)) return false;
-  if (claim.host == nullptr) {
-    // No node stands idle while the task still waits for its quota.
-    if (refusing_cap(user, shape.request, shape.runtime, state.now) != nullptr) {
-      return would_fit_a_drained_node(state, *claim.entry->shape);
-    }
-  } else {
-    const auto slot = claimed_slot(claim);
-    if (!slot) return false;
-    if (claim.preempting) return state.now < claim.expires;
-    if (would_drain_enough(*claim.host, shape, *slot)) {
-      claim.falls_short.reset();
-    } else if (!claim.falls_short) {
-      claim.falls_short = state.now + kReportLag;
-    } else if (state.now >= claim.falls_short) {
-      return false;
-    }
-    const bool drains =
-        std::exchange(claim.tasks_on_host, claim.host->tasks.size()) > claim.host->tasks.size();
-    if (drains || claim.ready > state.now)
-      claim.expires = std::max(state.now, claim.ready.value_or(state.now)) + claim.patience;
-    if (state.now < claim.expires) return true;
-    claim.patience *= 2;
-  }
-  state.loosen(claim);
-  if (!choose_host(state, claim, claim.host)) return false;
-  state.loosen(claim);
-  return true;
-}
-
-void reserve_for_overtaken(State& state) {
-  for (int made = 0; made < kMostNewClaims;) {
-    Job* senior = nullptr;
-    for (Job* job : state.overtaken) {
-      if (state.now - *job->overtaken_since < state.options.reserve_after ||
-          state.now < job->reserve_not_before) {
-        continue;
-      }
+void reserve_for_overtaken_jobs(State& state) {
+  const Duration wait = state.options.reserve_after;
+  for (int made = 0; made < kMostNewReservations;) {
+    QueuedJob* senior = nullptr;
+    for (QueuedJob* job : state.overtaken) {
+      if (state.now - *job->overtaken_since < wait || state.now < job->reserve_not_before) continue;
       if (senior == nullptr || job->overtaken_since < senior->overtaken_since) senior = job;
     }
     if (senior == nullptr) return;
 
-    Entry& entry = senior->entries[*senior->overtaken_entry];
-    const Resources& request = entry.shape->request;
+    const std::shared_ptr<Autocluster> task = senior->overtaken;
+    const Group& group = *senior->submitter->group;
     state.unmark_overtaken(*senior);
-    senior->reserve_not_before = state.now + state.options.reserve_after;
-    if (!senior->has_unclaimed(entry) || !caps_could_admit(*senior->user, request, true)) continue;
-    state.add_claim({.entry = &entry,
-                     .size = request,
-                     .patience = kFirstPatience,
-                     .quota_ready = when_quota_is_free(*senior->user, request, state.now)});
+    senior->reserve_not_before = state.now + wait;
+    if (!senior->has_unreserved(*task) || !caps_could_admit(group, task->request, true)) continue;
+    state.add_reservation({.job = senior,
+                           .task = task,
+                           .size = task->request,
+                           .patience = kFirstPatience,
+                           .quota_ready = when_quota_is_free(state, group, task->request)});
     ++made;
   }
 }
 
-void drop_needless_claims(State& state) {
-  for (auto claim = state.claims.end(); claim != state.claims.begin();) {
-    const Entry& entry = *(--claim)->entry;
-    if (entry.claims > entry.count || entry.job->claims > entry.job->may_start.value_or(INT32_MAX)) {
-      claim = state.drop_claim(claim);
+void start_reserved_tasks(State& state, Cycle& cycle) {
+  Reservations& all = state.reservations;
+  // One that ends can leave room over for one that was tried before it.
+  for (size_t before = SIZE_MAX; all.size() < before;) {
+    before = all.size();
+    // One that preempts does not count later reservations, which would take the quota that its victims free.
+    for (const ActiveReservation& each : all) {
+      if (!each.preempting) state.count_quota(each, -1);
+    }
+    for (auto each = all.begin(); each != all.end();) {
+      if (!each->preempting) state.count_quota(*each, 1);
+      each = each->preempting ? serve_reservation(state, cycle, each) : std::next(each);
+    }
+    for (auto each = all.begin(); each != all.end();) {
+      each = each->preempting ? std::next(each) : serve_reservation(state, cycle, each);
     }
   }
 }
 
-void update_gaps(State& state) {
-  for (Claim& claim : state.claims) {
-    std::optional<Time> ready = claim.preempting ? std::nullopt : claim.quota_ready;
-    if (ready && claim.host != nullptr) {
-      const auto slot = claimed_slot(claim);
-      ready = slot ? later_of(ready,
-                              when_room_is_free(*claim.host, claim.entry->shape->request, *slot, state.now))
-                   : std::nullopt;
+void plan_backfill(State& state) {
+  const auto for_each_sum = [](const ActiveReservation& reservation, auto visit) {
+    if (reservation.node != nullptr) visit(reservation.node->reserved);
+    for (Account* above = &reservation.group().all; above != nullptr; above = above->parent)
+      visit(above->reserved);
+  };
+  for (ActiveReservation& each : state.reservations) {
+    std::optional<Time> ready = each.preempting ? std::nullopt : each.quota_ready;
+    if (ready && each.node != nullptr) {
+      const auto slot = each.usable_slot();
+      ready = later_of(
+          ready, slot ? when_room_is_free(*each.node, each.task->request, *slot, state.now) : std::nullopt);
     }
     if (ready <= state.now) ready.reset();
-    if (std::exchange(claim.ready, ready) != ready) state.loosen(claim);
-    for_each_kept(claim, [](Kept& kept) { kept.gap_until = Time::max(); });
+    if (std::exchange(each.ready, ready) != ready) state.note_change(each);
+    for_each_sum(each, [](Reserved& sum) { sum.backfill_until = Time::max(); });
   }
-  // No time at all comes before every time, so one claim without a gap closes it for all.
-  for (const Claim& claim : state.claims) {
-    for_each_kept(claim, [&](Kept& kept) { kept.gap_until = std::min(kept.gap_until, claim.ready); });
-  }
-}
-
-void ask_to_review_claims(const State& state, Cycle& cycle) {
-  for (const Claim& claim : state.claims) {
-    if (claim.expires) cycle.run_again_by(*claim.expires);
-    if (claim.falls_short) cycle.run_again_by(*claim.falls_short);
+  // No time at all comes before every time, so one reservation with no known start ends backfilling for all.
+  for (const ActiveReservation& each : state.reservations) {
+    for_each_sum(each, [&](Reserved& sum) { sum.backfill_until = std::min(sum.backfill_until, each.ready); });
   }
 }
 

@@ -6,12 +6,12 @@
 
 namespace slotwarden::negotiator {
 
-Resource::Resource(std::string name) : name_(std::move(name)), kind_(Kind::kExtended) {
+ResourceKind::ResourceKind(std::string name) : name_(std::move(name)), kind_(Kind::kExtended) {
   if (name_ == "cpus") kind_ = Kind::kCpus;
   if (name_ == "memory") kind_ = Kind::kMemory;
 }
 
-void Resource::set(Resources& resources, int64_t amount) const {
+void ResourceKind::set(Resources& resources, int64_t amount) const {
   if (kind_ == Kind::kCpus) {
     resources.cpus = {amount};
   } else if (kind_ == Kind::kMemory) {
@@ -23,7 +23,7 @@ void Resource::set(Resources& resources, int64_t amount) const {
   }
 }
 
-std::string Resource::figure(int64_t amount) const {
+std::string ResourceKind::figure(int64_t amount) const {
   amount = std::max<int64_t>(amount, 0);
   if (is_cpus()) return fmt::format("{}", static_cast<double>(amount) / 1000);
   const bool is_size =
@@ -31,15 +31,15 @@ std::string Resource::figure(int64_t amount) const {
   return is_size ? approximate(Bytes{amount}) : std::to_string(amount);
 }
 
-std::string Resource::describe(int64_t amount) const {
+std::string ResourceKind::describe(int64_t amount) const {
   return fmt::format("{} {}", figure(amount), is_cpus() && amount == kCore.value ? "cpu" : name_);
 }
 
-std::optional<Resource> first_short(const Resources& request, const Resources& room) {
-  if (request.cpus > room.cpus) return Resource("cpus");
-  if (request.memory > room.memory) return Resource("memory");
+std::optional<ResourceKind> first_short(const Resources& request, const Resources& room) {
+  if (request.cpus > room.cpus) return ResourceKind("cpus");
+  if (request.memory > room.memory) return ResourceKind("memory");
   for (const auto& [name, amount] : request.extended) {
-    if (Resource resource(name); amount > resource.in(room)) return resource;
+    if (ResourceKind resource(name); amount > resource.in(room)) return resource;
   }
   return std::nullopt;
 }
@@ -60,7 +60,7 @@ double dominant_share(const Resources& part, const Resources& whole) {
 Resources shortfall(const Resources& request, const Resources& room) {
   Resources lacking{std::max(request.cpus - room.cpus, {}), std::max(request.memory - room.memory, {})};
   for (const auto& [name, amount] : request.extended) {
-    if (const int64_t missing = amount - Resource(name).in(room); missing > 0)
+    if (const int64_t missing = amount - ResourceKind(name).in(room); missing > 0)
       lacking.extended[name] = missing;
   }
   return lacking;

@@ -9,10 +9,10 @@
 namespace slotwarden::negotiator {
 
 // One kind of resource, so that a rule can be written once for all of them.
-class Resource {
+class ResourceKind {
  public:
   // "cpus", "memory" or an extended resource's name.
-  explicit Resource(std::string name);
+  explicit ResourceKind(std::string name);
 
   const std::string& name() const { return name_; }
   bool is_cpus() const { return kind_ == Kind::kCpus; }
@@ -41,13 +41,18 @@ class Resource {
 };
 
 // The first resource of which `room` has less than `request`: CPU, then memory, then the rest by name.
-std::optional<Resource> first_short(const Resources& request, const Resources& room);
+std::optional<ResourceKind> first_short(const Resources& request, const Resources& room);
 
 // The largest part of any resource in `whole` that `part` amounts to. Those that `whole` lacks are left out.
 double dominant_share(const Resources& part, const Resources& whole);
 
 // What `room` lacks of `request`; zero where it has enough.
 Resources shortfall(const Resources& request, const Resources& room);
+
+// The largest part of any resource in `request` that `room` lacks.
+inline double part_lacking(const Resources& request, const Resources& room) {
+  return dominant_share(shortfall(request, room), request);
+}
 
 // Adds `part` if `sign` is 1 and subtracts it if `sign` is -1.
 inline void add(Resources& sum, const Resources& part, int sign) {

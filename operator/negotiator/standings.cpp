@@ -1,8 +1,8 @@
-#include "operator/negotiator/standings.h"
-
-#include <cmath>
-#include <set>
+#include <algorithm>
 #include <unordered_map>
+
+#include "operator/negotiator/negotiator.h"
+#include "operator/negotiator/state.h"
 
 namespace slotwarden::negotiator {
 namespace {
@@ -27,113 +27,103 @@ struct Wanted {
   Resources size;
 };
 
-// What each user's jobs would start if there were room.
-std::unordered_map<const User*, Wanted> wants_of_users(const State& state) {
-  std::unordered_map<const User*, Wanted> wants;
-  state.jobs.for_each([&](const Job& job) {
-    int32_t allowance = job.may_start.value_or(INT32_MAX);
-    for (const Entry& entry : job.entries) {
-      const int32_t tasks = std::min(entry.count, allowance);
+// What each submitter's jobs would start if there were room.
+std::unordered_map<const SubmitterAccount*, Wanted> wanted_by_submitters(const State& state) {
+  std::unordered_map<const SubmitterAccount*, Wanted> wanted;
+  for (const auto& [key, job] : state.jobs) {
+    int32_t allowance = job.may_start;
+    for (const auto& [autocluster, count] : job.batches) {
+      const int32_t tasks = std::min(count, allowance);
       if (tasks <= 0) continue;
       allowance -= tasks;
-      Wanted& wanted = wants[job.user];
-      wanted.tasks += tasks;
-      add_demand(wanted.size, entry.shape->request, tasks);
+      Wanted& sum = wanted[job.submitter];
+      sum.tasks += tasks;
+      add_demand(sum.size, autocluster->request, tasks);
     }
+  }
+  return wanted;
+}
+
+bool is_waiting(const SubmitterAccount& submitter) {
+  return submitter.parent->allowed && !submitter.queue.heads().empty();
+}
+
+bool is_active(const SubmitterAccount& submitter) {
+  return is_waiting(submitter) || (submitter.parent->allowed && !submitter.tasks.empty());
+}
+
+void keep_heaviest(std::vector<SubmitterStatus>& submitters) {
+  if (submitters.size() <= kMostSubmitters) return;
+  std::ranges::stable_sort(submitters, std::greater(), [](const SubmitterStatus& each) {
+    return each.past_use + static_cast<double>(each.use.cpus.value) / 1000;
   });
-  return wants;
-}
-
-bool is_active(const User& user) {
-  return user.parent->allowed && (!user.tasks.empty() || !user.line.heads().empty());
-}
-
-// Each active user's due part of the group, by the weights alone.
-std::vector<SubmitterStatus> list_submitters(const Group& group,
-                                             std::unordered_map<const User*, Wanted>& wants) {
-  std::vector<SubmitterStatus> submitters;
-  double group_weight = 0;
-  for (const auto& [ns, space] : group.namespaces) {
-    double weight = 0;
-    for (const auto& [name, user] : space.users) weight += is_active(user) ? user.weight : 0;
-    group_weight += weight > 0 ? space.account.weight : 0;
-    for (const auto& [name, user] : space.users) {
-      submitters.push_back({.ns = ns,
-                            .user = name,
-                            .weight = space.account.weight * user.weight,
-                            .running = static_cast<int32_t>(user.tasks.size()),
-                            .idle = wants[&user].tasks,
-                            .use = user.use,
-                            .past_use = user.past_cores,
-                            .share = is_active(user) ? space.account.weight * user.weight / weight : 0});
-    }
-  }
-  for (SubmitterStatus& submitter : submitters) submitter.share /= group_weight > 0 ? group_weight : 1;
-  if (submitters.size() > kMostSubmitters) {
-    std::ranges::stable_sort(submitters, std::greater(), [](const SubmitterStatus& each) {
-      return each.past_use + static_cast<double>(each.use.cpus.value) / 1000;
-    });
-    submitters.resize(kMostSubmitters);
-  }
-  return submitters;
-}
-
-Resources quota_in_effect(const Account& account) {
-  Resources quota;
-  for (const Share& share : account.shares) {
-    // A device cannot be had in part, so the figure is how many it may have.
-    share.resource.set(quota, share.resource.is_cpus() ? std::llround(share.quota) : share.ceiling);
-  }
-  return quota;
+  submitters.resize(kMostSubmitters);
 }
 
 }  // namespace
 
-Standing standing(const Job& job) {
+std::optional<Standing> Negotiator::standing(const std::string& job) {
+  const auto found = state_->jobs.find(job);
+  if (found == state_->jobs.end()) return std::nullopt;
+  state_->settle();
+  const SubmitterAccount& submitter = *found->second.submitter;
   Standing standing;
-  const User& user = *job.user;
-  std::set<const Job*> ahead;
-  for (const Line::Head& head : user.line.heads()) {
-    for (const Place& place : head.place.entry->queue->places) {
-      const Job& other = *place.entry->job;
-      if (std::tie(job.priority, other.created, other.key) >= std::tie(other.priority, job.created, job.key))
-        break;
-      ahead.insert(&other);
-      standing.tasks_ahead += place.entry->count;
-    }
+  for (const auto& [key, other] : state_->jobs) {
+    if (other.submitter != &submitter || other.may_start <= 0 || !other.goes_before(found->second)) continue;
+    int64_t tasks = 0;
+    for (const QueuedJob::Tasks& batch : other.batches) tasks += batch.count;
+    standing.jobs_ahead += tasks > 0 ? 1 : 0;
+    standing.tasks_ahead += tasks;
   }
-  standing.jobs_ahead = std::ssize(ahead);
-
-  const auto turn_of = [](const User& each) { return std::pair(each.parent->rank(0), each.rank(0)); };
-  for (const auto& [ns, space] : user.group->namespaces) {
-    for (const auto& [name, other] : space.users) {
-      if (&other != &user && (other.line.heads().empty() || !space.account.allowed)) continue;
-      ++standing.submitters;
-      standing.submitters_ahead += turn_of(other) < turn_of(user) ? 1 : 0;
-    }
+  const auto turn_of = [](const Account& each) { return std::pair(each.parent->rank(), each.rank()); };
+  for (const auto& [who, other] : state_->accountant.submitters()) {
+    if (&other != &submitter && (other.group != submitter.group || !is_waiting(other))) continue;
+    ++standing.submitters;
+    standing.submitters_ahead += turn_of(other) < turn_of(submitter) ? 1 : 0;
   }
   return standing;
 }
 
-std::map<std::string, GroupStatus> group_statuses(State& state) {
-  auto wants = wants_of_users(state);
+std::map<std::string, GroupStatus> Negotiator::group_statuses(Time now) {
+  state_->advance_to(now);
+  Accountant& accountant = state_->accountant;
   std::map<std::string, GroupStatus> statuses;
-  for (const auto& [name, group] : state.accounts.groups()) {
+  for (const auto& [name, group] : accountant.groups()) {
     if (!group.declared && !group.in_tree()) continue;
-    statuses[name] = {.quota = quota_in_effect(group.all),
-                      .use = group.all.use,
-                      .submitters = list_submitters(group, wants),
-                      .as_of = state.now,
-                      .problem = group.problem};
+    GroupStatus& status =
+        statuses[name] = {.use = group.all.use, .as_of = state_->now, .problem = group.problem};
+    for (const EffectiveQuota& quota : group.all.quotas) quota.resource.set(status.quota, quota.shown());
   }
-  state.accounts.for_each_user([&](const User& user) {
-    if (!user.parent->allowed) return;
-    for (const Account* above = &user.group->all; above != nullptr && above->group != nullptr;
-         above = above->parent) {
-      const auto status = statuses.find(above->group->name);
-      if (status != statuses.end()) add_demand(status->second.demand, wants[&user].size, 1);
+
+  // A submitter's share is its due part of the group, by the weights of those that are active.
+  std::map<const Account*, double> weight_beneath;
+  for (const auto& [who, submitter] : accountant.submitters()) {
+    if (!is_active(submitter)) continue;
+    const Account* space = submitter.parent;
+    if (!weight_beneath.contains(space)) weight_beneath[space->parent] += space->weight;
+    weight_beneath[space] += submitter.weight;
+  }
+  auto wanted = wanted_by_submitters(*state_);
+  for (const auto& [who, submitter] : accountant.submitters()) {
+    if (!statuses.contains(who.group)) continue;
+    const Account* space = submitter.parent;
+    const double weight = space->weight * submitter.weight;
+    const auto& [idle, demand] = wanted[&submitter];
+    statuses[who.group].submitters.push_back(
+        {.ns = who.ns,
+         .user = who.user,
+         .weight = weight,
+         .running = static_cast<int32_t>(submitter.tasks.size()),
+         .idle = idle,
+         .use = submitter.use,
+         .past_use = submitter.past_cores,
+         .share = is_active(submitter) ? weight / weight_beneath[space] / weight_beneath[space->parent] : 0});
+    if (!space->allowed) continue;
+    for (const Account* above = &submitter.group->all; above != nullptr; above = above->parent) {
+      if (above->group != nullptr) add_demand(statuses[above->group->name].demand, demand, 1);
     }
-  });
+  }
+  for (auto& [name, status] : statuses) keep_heaviest(status.submitters);
   return statuses;
 }
 

@@ -6,221 +6,196 @@
 #include "operator/negotiator/quota.h"
 
 namespace slotwarden::negotiator {
-namespace {
 
-void leave_line(Job& job, Pool& pool) {
-  for (Entry& entry : job.entries) {
-    if (entry.queue != nullptr) job.user->line.erase(entry, pool);
+static void count_use(const Task& task, int sign) {
+  task.submitter->running_charge += task.charge * sign;
+  for (Account* above = task.submitter; above != nullptr; above = above->parent) {
+    add(above->use, task.granted, sign);
+    above->charge += task.charge * sign;
+    if (sign < 0) above->refused.clear();
   }
 }
 
-void add_charge(User& user, int64_t charge) {
-  for (Account* above = &user; above != nullptr; above = above->parent) above->charge += charge;
-}
-
-void count_use(const Task& task, int change) {
-  task.user->running_charge += task.charge * change;
-  for (Account* above = task.user; above != nullptr; above = above->parent) {
-    add(above->use, task.granted, change);
-    above->charge += task.charge * change;
-    if (change < 0) above->refused.clear();
+std::optional<int> ActiveReservation::usable_slot() const {
+  if (!node->could_serve(*task)) return std::nullopt;
+  for (const int position : node->slots_for(task->request)) {
+    if (node->slot_name(position) == slot) return position;
   }
+  return std::nullopt;
 }
-
-// Moves the job's claims to its new entries, oldest first, and drops those that it no longer needs.
-void carry_claims(State& state, Job& job, const User& user, std::vector<Entry>& entries) {
-  int32_t carried = 0;
-  for (auto claim = state.claims.begin(); carried < job.claims;) {
-    if (claim->entry->job != &job) {
-      ++claim;
-      continue;
-    }
-    const auto heir = std::ranges::find_if(entries, [&](const Entry& entry) {
-      return entry.shape == claim->entry->shape && entry.count > entry.claims;
-    });
-    if (heir == entries.end() || &user != job.user || carried >= job.may_start.value_or(INT32_MAX)) {
-      claim = state.drop_claim(claim);
-      continue;
-    }
-    ++heir->claims;
-    ++carried;
-    (claim++)->entry = &*heir;
-  }
-}
-
-void replace_entries(State& state, Job& job, User& user, std::vector<Entry> entries) {
-  carry_claims(state, job, user, entries);
-  if (job.overtaken_entry) {
-    const auto heir = std::ranges::find(entries, job.entries[*job.overtaken_entry].shape, &Entry::shape);
-    job.overtaken_entry = heir - entries.begin();
-    if (heir == entries.end()) state.unmark_overtaken(job);
-  }
-  for (Entry& entry : job.entries) state.pool.release(*entry.shape);
-  job.entries = std::move(entries);
-}
-
-}  // namespace
 
 void State::set_demand(const Demand& demand) {
-  std::string key = demand.key();
-  jobs.expect(key);
-  User& user = accounts.user(demand.submitter);
-  const auto [job, is_new] = jobs.find_or_add(std::move(key));
-  ++user.jobs;
-  if (!is_new) {
-    --job.user->jobs;
-    leave_line(job, pool);
+  SubmitterAccount& submitter = accountant.submitter(demand.submitter);
+  QueuedJob& job = jobs[demand.key()];
+  if (job.submitter != nullptr) {
+    job.submitter->queue.remove(job);
+    job.batches.clear();
+    // Reservations count against the submitter, so they cannot follow the job to another.
+    if (job.submitter != &submitter && !job.reserved.empty()) drop_needless_reservations();
+    --job.submitter->jobs;
   }
-  std::vector<Entry> entries;
-  entries.reserve(demand.batches.size());
-  for (const Batch& batch : demand.batches) {
-    entries.push_back({&job, &pool.acquire(demand, batch.request), batch.count});
-  }
-  job.may_start = demand.may_start;
-  job.max_running = demand.max_running;
-  replace_entries(*this, job, user, std::move(entries));
-  job.user = &user;
+  ++submitter.jobs;
+  job.key = demand.key();
+  job.submitter = &submitter;
   job.priority = demand.priority;
   job.created = demand.created;
-  for (Entry& entry : job.entries) {
-    if (entry.count > 0 && job.may_start.value_or(1) > 0) user.line.insert(entry, pool);
+  job.may_start = demand.may_start.value_or(INT32_MAX);
+  job.max_running = demand.max_running;
+  const Duration runtime = demand.max_runtime.value_or(kForever);
+  for (const auto& [request, count] : demand.batches) {
+    job.batches.push_back({pool.autocluster({demand.constraints, demand.avoid, request, runtime}), count});
   }
-  suspect(job);
-  stirred = true;
+  submitter.queue.add(job);
+
+  if (!job.reserved.empty()) drop_needless_reservations();
+  if (std::ranges::count(job.batches, job.overtaken, &QueuedJob::Tasks::autocluster) == 0)
+    unmark_overtaken(job);
+  needs_cycle = true;
+  all_explained.reset();
 }
 
 void State::remove_demand(const std::string& key) {
-  Job* found = jobs.find(key);
-  if (found == nullptr) return;
-  Job& job = *found;
-  leave_line(job, pool);
-  replace_entries(*this, job, *job.user, {});
-  --job.user->jobs;
-  if (job.suspect) suspects.erase(*job.suspect);
-  jobs.erase(job);
+  const auto found = jobs.find(key);
+  if (found == jobs.end()) return;
+  QueuedJob& job = found->second;
+  job.submitter->queue.remove(job);
+  job.batches.clear();
+  if (!job.reserved.empty()) drop_needless_reservations();
+  unmark_overtaken(job);
+  --job.submitter->jobs;
+  jobs.erase(found);
+}
+
+void State::unmark_overtaken(QueuedJob& job) {
+  if (std::exchange(job.overtaken, nullptr)) std::erase(overtaken, &job);
 }
 
 Task& State::add_task(Task task) {
+  task.id = ++last_task;
   task.charge = price(task.granted);
-  task.position = task.user->tasks.size();
-  Task& added = tasks.add(std::move(task));
-  added.user->tasks.push_back(&added);
-  added.host->tasks.push_back(&added);
+  Task& added = tasks.emplace(task.id, std::move(task)).first->second;
+  added.submitter->tasks.push_back(&added);
+  added.node->tasks.push_back(&added);
   count_use(added, 1);
-  ++changes;
+  all_explained.reset();
   return added;
 }
 
 void State::remove_task(TaskId id) {
-  Task* found = tasks.find(id);
-  if (found == nullptr) return;
-  Task& task = *found;
+  const auto found = tasks.find(id);
+  if (found == tasks.end()) return;
+  Task& task = found->second;
   set_stopping(task, false);
   count_use(task, -1);
-  auto& siblings = task.user->tasks;
-  siblings.back()->position = task.position;
-  siblings[task.position] = siblings.back();
-  siblings.pop_back();
-  std::erase(task.host->tasks, &task);
-  pool.forget_if_unused(*task.host);
-  tasks.erase(task);
-  ++changes;
-  stirred = true;
+  std::erase(task.submitter->tasks, &task);
+  std::erase(task.node->tasks, &task);
+  tasks.erase(found);
+  needs_cycle = true;
+  all_explained.reset();
 }
 
 void State::set_stopping(Task& task, bool stopping) {
   if (std::exchange(task.stopping, stopping) == stopping) return;
-  const int change = stopping ? 1 : -1;
-  add(task.host->leaving, task.granted, change);
-  for (Account* above = task.user; above != nullptr; above = above->parent) {
-    add(above->leaving, task.granted, change);
+  const int sign = stopping ? 1 : -1;
+  add(task.node->stopping, task.granted, sign);
+  for (Account* above = task.submitter; above != nullptr; above = above->parent) {
+    add(above->stopping, task.granted, sign);
   }
 }
 
-Task& State::start(User& user, const Shape& shape, const Spot& spot) {
-  pool.take(spot);
-  return add_task({.user = &user,
-                   .host = spot.host,
-                   .granted = spot.granted,
-                   .fixed_slot = spot.host->slot_name(spot.slot),
-                   .started = now,
-                   .runtime = shape.runtime});
-}
-
-void State::count_starts(Entry& entry, int32_t started) {
-  Job& job = *entry.job;
-  job.starts += started;
-  entry.count -= started;
-  if (job.may_start) *job.may_start -= started;
-  if (entry.count == 0) job.user->line.erase(entry, pool);
-  if (job.may_start == 0) {
-    leave_line(job, pool);
-    // Its other entries may have stood before the cursor, and the heads have then moved up under it.
-    if (job.entries.size() > 1) job.user->cursor = 0;
+Placement State::start(QueuedJob& job, size_t batch, const Match& match) {
+  auto& [autocluster, waiting] = job.batches[batch];
+  pool.take(match);
+  const Task& task = add_task({.submitter = job.submitter,
+                               .node = match.node,
+                               .granted = match.granted,
+                               .fixed_slot = match.node->slot_name(match.slot),
+                               .started = now,
+                               .runtime = autocluster->runtime});
+  ++job.starts;
+  --waiting;
+  --job.may_start;
+  if (waiting == 0 || job.may_start == 0) {  // Only what may still start is added again.
+    job.submitter->queue.remove(job);
+    job.submitter->queue.add(job);
   }
-  if (!job.overtaken_entry || job.overtaken_entry == entry.batch()) {
+  if (!job.overtaken || job.overtaken == autocluster) {
     job.overtaken_since.reset();
     unmark_overtaken(job);
   }
-  suspect(job);
+  return {task.id, job.key, batch, task.node->offer.name, task.granted, task.fixed_slot};
 }
 
-Claim& State::add_claim(Claim claim) {
-  claim.charge = price(claim.size);
-  keep(claim, 1);
-  ++claim.entry->claims;
-  ++claim.entry->job->claims;
-  loosen(claim);  // For the sake of explanations, and of gaps that it may end.
-  return claims.emplace_back(std::move(claim));
+void State::add_reservation(ActiveReservation reservation) {
+  reservation.charge = price(reservation.size);
+  reservation.job->reserved.push_back(reservation.task.get());
+  count(reservation, 1);
+  note_change(reservation);  // For the sake of explanations, and of backfilling that it may end.
+  reservations.push_back(std::move(reservation));
 }
 
-void State::keep(const Claim& claim, int change) {
-  if (claim.host != nullptr) pool.keep(*claim.host, claim.size, claim.slot, change);
-  keep_quota(claim, change);
+Reservations::iterator State::drop_reservation(Reservations::iterator reservation) {
+  auto& reserved = reservation->job->reserved;
+  reserved.erase(std::ranges::find(reserved, reservation->task.get()));
+  count(*reservation, -1);
+  note_change(*reservation);
+  needs_cycle = true;
+  return reservations.erase(reservation);
 }
 
-void State::keep_quota(const Claim& claim, int change) {
-  for (Account* above = claim.entry->job->user; above != nullptr; above = above->parent) {
-    add(above->kept.size, claim.size, change);
-    above->kept.claims += change;
-    above->charge += claim.charge * change;
+void State::drop_needless_reservations() {
+  for (const ActiveReservation& each : reservations) each.job->reserved.clear();
+  for (auto each = reservations.begin(); each != reservations.end();) {
+    const bool needed = each->job->has_unreserved(*each->task);
+    each->job->reserved.push_back(each->task.get());
+    each = needed ? std::next(each) : drop_reservation(each);
   }
 }
 
-void State::loosen(const Claim& claim) {
-  if (claim.host != nullptr) pool.note_growth(*claim.host);
-  for (Account* above = claim.entry->job->user; above != nullptr; above = above->parent)
-    above->refused.clear();
-  suspect(*claim.entry->job);
-  ++changes;
+void State::count(const ActiveReservation& reservation, int sign) {
+  if (reservation.node != nullptr) {
+    pool.count_reservation(*reservation.node, reservation.size, reservation.slot, sign);
+  }
+  count_quota(reservation, sign);
 }
 
-std::list<Claim>::iterator State::drop_claim(std::list<Claim>::iterator claim) {
-  keep(*claim, -1);
-  loosen(*claim);
-  --claim->entry->claims;
-  --claim->entry->job->claims;
-  if (claim->host != nullptr) pool.forget_if_unused(*claim->host);
-  stirred = true;
-  return claims.erase(claim);
+void State::count_quota(const ActiveReservation& reservation, int sign) {
+  for (Account* above = reservation.job->submitter; above != nullptr; above = above->parent) {
+    add(above->reserved.size, reservation.size, sign);
+    above->reserved.count += sign;
+    above->charge += reservation.charge * sign;
+  }
+}
+
+void State::note_change(const ActiveReservation& reservation) {
+  if (reservation.node != nullptr) pool.note_growth(*reservation.node);
+  for (Account* cap : reservation.group().caps) cap->refused.clear();
+  all_explained.reset();
 }
 
 void State::settle() {
   if (divided != pool.size()) {
     divided = pool.size();
-    divide_pool(accounts, pool.size());
-    ++changes;
+    divide_pool(accountant, pool.size());
+    all_explained.reset();
   }
   if (priced != pool.allocatable()) {
     priced = pool.allocatable();
-    tasks.for_each([&](Task& task) {
-      const int64_t rise = price(task.granted) - task.charge;
-      task.charge += rise;
-      task.user->running_charge += rise;
-      if (rise != 0) add_charge(*task.user, rise);
-    });
+    for (auto& [id, task] : tasks) {
+      if (task.charge == price(task.granted)) continue;
+      count_use(task, -1);
+      task.charge = price(task.granted);
+      count_use(task, 1);
+    }
   }
-  pool.wake(now);
+  pool.unblock(now);
+}
+
+void State::advance_to(Time time) {
+  if (time > now && !reservations.empty()) pool.note_change();  // Less time is left to backfill.
+  now = std::max(now, time);
+  settle();
+  accountant.advance(now);
 }
 
 int64_t State::price(const Resources& size) const {
@@ -228,12 +203,22 @@ int64_t State::price(const Resources& size) const {
   return std::max<int64_t>(size.cpus.value, std::llround(share * static_cast<double>(priced.cpus.value)));
 }
 
-void State::suspect(Job& job) {
-  if (!job.suspect) job.suspect = suspects.insert(suspects.end(), &job);
+std::optional<Match> State::allowed_match(const Group& group, const Signature& task) const {
+  const auto affordable = [&](const Resources& size) {
+    return refusing_cap(group, size, task.runtime, now) == nullptr;
+  };
+  return affordable(task.request) ? pool.best_match(task, now, affordable) : std::nullopt;
 }
 
-void State::unmark_overtaken(Job& job) {
-  if (std::exchange(job.overtaken_entry, std::nullopt)) std::erase(overtaken, &job);
+bool State::fits_a_drained_node(Autocluster& task) {
+  if (task.fits_drained_until < now) {
+    task.fits_drained_until = now + std::chrono::minutes(1);
+    task.fits_drained = std::ranges::any_of(pool.nodes(), [&](const auto& named) {
+      const PoolNode& node = named.second;
+      return node.could_serve(task) && node.would_hold(task.request, node.free_when_drained());
+    });
+  }
+  return task.fits_drained;
 }
 
 }  // namespace slotwarden::negotiator

@@ -11,9 +11,9 @@ using negotiator::NodeState;
 using negotiator::Offer;
 using negotiator::Placement;
 
-class Market {
+class Matchmaker {
  public:
-  explicit Market(World world) : world_(std::move(world)), ledger_(world_) {}
+  explicit Matchmaker(World world) : world_(std::move(world)), quotas_(world_) {}
 
   std::vector<Placement> negotiate() {
     std::vector<Placement> placements;
@@ -24,7 +24,7 @@ class Market {
   }
 
  private:
-  using Turn = Ledger::Turn;
+  using Turn = QuotaTree::Turn;
 
   static bool may_use(const Demand& job, const Offer& offer) {
     return offer.state == NodeState::kOpen && offer.free_pods > 0 &&
@@ -56,7 +56,7 @@ class Market {
       for (const auto& slot : offer.slots) {
         Resources size{slot.cpus, slot.memory, request.extended};
         if (slot.taken || !request.fits_in(size) || slot.memory > memory ||
-            !ledger_.quota_allows(job.submitter, size, borrowing)) {
+            !quotas_.quota_allows(job.submitter, size, borrowing)) {
           continue;
         }
         size.cpus = std::min(size.cpus, offer.unrequested.cpus);
@@ -71,8 +71,8 @@ class Market {
     std::vector<std::pair<const Turn*, Demand*>> jobs;
     for (Demand& job : world_.demands) {
       const Submitter& who = job.submitter;
-      if (job.may_start == 0 || !ledger_.may_submit(who)) continue;
-      if (!turns.contains(who)) turns[who] = ledger_.turn_of(who);
+      if (job.may_start == 0 || !quotas_.may_submit(who)) continue;
+      if (!turns.contains(who)) turns[who] = quotas_.turn_of(who);
       jobs.emplace_back(&turns[who], &job);
     }
     std::ranges::sort(jobs, [](const auto& a, const auto& b) {
@@ -90,14 +90,14 @@ class Market {
     for (Demand* job : jobs_in_turn()) {
       for (size_t index = 0; index < job->batches.size(); ++index) {
         auto& batch = job->batches[index];
-        if (batch.count == 0 || !ledger_.quota_allows(job->submitter, batch.request, borrowing)) continue;
+        if (batch.count == 0 || !quotas_.quota_allows(job->submitter, batch.request, borrowing)) continue;
         auto placement = best_fit(*job, batch.request, borrowing);
         if (!placement) continue;
         placement->job = job->key();
         placement->batch = index;
         --batch.count;
         if (job->may_start) --*job->may_start;
-        ledger_.book(job->submitter, placement->granted);
+        quotas_.book(job->submitter, placement->granted);
         occupy(*placement);
         return placement;
       }
@@ -114,13 +114,13 @@ class Market {
   }
 
   World world_;
-  Ledger ledger_;
+  QuotaTree quotas_;
 };
 
 }  // namespace
 
 std::vector<Placement> negotiate(World world) {
-  return Market(std::move(world)).negotiate();
+  return Matchmaker(std::move(world)).negotiate();
 }
 
 bool could_start(const World& world, const RunningTask& task, MilliCpu asked) {
@@ -130,7 +130,7 @@ bool could_start(const World& world, const RunningTask& task, MilliCpu asked) {
     if (slot.name == task.fixed_slot && slot.taken) return false;
   }
   return offer.free_pods > 0 && needed.fits_in(offer.unrequested) && needed.memory <= offer.headroom &&
-         Ledger(world).quota_allows(task.submitter, task.granted, true);
+         QuotaTree(world).quota_allows(task.submitter, task.granted, true);
 }
 
 }  // namespace slotwarden::reference

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "tests/support/reference/ledger.h"
+#include "tests/support/reference/quota_tree.h"
 
 // The policy of docs/quotas.md, written as plainly as it can be, without reservations or preemption. It
 // shares no code with the negotiator. For each placement it sorts all waiting work and tries it on every

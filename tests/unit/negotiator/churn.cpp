@@ -19,8 +19,8 @@ void Churn::change(bool steady_pool) {
 void Churn::stir(bool steady_pool) {
   for (int each = below(4); each >= 0; --each) {
     const int what = below(steady_pool ? 16 : 20);
-    if (what < 11 && !site_.runs().empty()) {
-      site_.finish(std::next(site_.runs().begin(), below(site_.runs().size()))->first);
+    if (what < 11 && !site_.tasks().empty()) {
+      site_.finish(std::next(site_.tasks().begin(), below(site_.tasks().size()))->first);
     }
     if (what >= 11 && what < 14) submit();
     if (what == 14) site_.withdraw("j" + std::to_string(below(jobs_)));

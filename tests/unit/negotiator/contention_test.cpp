@@ -10,7 +10,7 @@
 namespace slotwarden::negotiator {
 namespace {
 
-using reference::Ledger;
+using reference::QuotaTree;
 using reference::World;
 using testing::IsEmpty;
 
@@ -64,19 +64,19 @@ World with_reservations(World world, const std::vector<Reservation>& reservation
 World once_stopped(Site& site, const std::set<TaskId>& spared) {
   World world = site.world();
   const std::vector<RunningTask> tasks = std::exchange(world.running, {});
-  auto task = tasks.begin();
-  for (const auto& [id, run] : site.runs()) {
-    if (run.preempted && !spared.contains(id)) {
-      move_room(world, *task++, 1);
+  auto running = tasks.begin();
+  for (const auto& [id, task] : site.tasks()) {
+    if (task.preempted && !spared.contains(id)) {
+      move_room(world, *running++, 1);
     } else {
-      world.running.push_back(*task++);
+      world.running.push_back(*running++);
     }
   }
   return world;
 }
 
 RunningTask task_with_id(Site& site, TaskId id) {
-  return site.world().running[std::distance(site.runs().begin(), site.runs().find(id))];
+  return site.world().running[std::distance(site.tasks().begin(), site.tasks().find(id))];
 }
 
 bool is_exceeded(const Offer& offer) {
@@ -110,7 +110,7 @@ TEST(Contention, NoNodeOrQuotaIsExceeded) {
     for (const RunningTask& task : world.running) {
       EXPECT_TRUE(task.fixed_slot.empty() || slots.emplace(task.node, task.fixed_slot).second);
     }
-    EXPECT_THAT(Ledger(world).exceeded_quotas(), IsEmpty());
+    EXPECT_THAT(QuotaTree(world).exceeded_quotas(), IsEmpty());
   });
 }
 
@@ -125,7 +125,7 @@ TEST(Contention, NothingThatFitsBesideTheReservationsIsLeftWaiting) {
   EXPECT_GT(reserved, seeds());
 }
 
-TEST(Contention, EveryVictimWasBorrowingFromItsClaimantAndPastItsMinimumRunTime) {
+TEST(Contention, EveryVictimWasBorrowingFromItsPreemptorAndPastItsMinimumRunTime) {
   size_t victims = 0;
   for_every_cycle(false, [&](Site& site, const Decisions& decisions) {
     std::set<TaskId> ids;
@@ -135,14 +135,15 @@ TEST(Contention, EveryVictimWasBorrowingFromItsClaimantAndPastItsMinimumRunTime)
       const RunningTask victim = task_with_id(site, each.id);
       EXPECT_GE(site.now() - victim.started, Options{}.min_run_time);
       World world = once_stopped(site, ids);
-      const Demand claimant = demand_in(world, each.for_job);
+      const Demand preemptor = demand_in(world, each.for_job);
       SCOPED_TRACE(each.for_job + " takes " + describe(victim.granted) + " on " + victim.node +
                    in_words(world));
-      EXPECT_TRUE(Ledger(world).borrows_from(victim, claimant.submitter));
-      // The same cycle may go on to lend the claimant's side what a reservation had kept.
+      EXPECT_TRUE(QuotaTree(world).borrows_from(victim, preemptor.submitter));
+      // The same cycle may go on to lend the preemptor's side what a reservation had kept.
       std::erase_if(world.running, [&](const RunningTask& task) { return task.started == site.now(); });
-      EXPECT_TRUE(std::ranges::any_of(claimant.batches, [&](const Batch& batch) {
-        return batch.count > 0 && Ledger(world).is_owed(claimant.submitter, batch.request, victim.submitter);
+      EXPECT_TRUE(std::ranges::any_of(preemptor.batches, [&](const Batch& batch) {
+        return batch.count > 0 &&
+               QuotaTree(world).is_owed(preemptor.submitter, batch.request, victim.submitter);
       }));
     }
   });
@@ -168,7 +169,7 @@ TEST(Contention, AJobThatPreemptsHasStartedOnceNoVictimIsLeft) {
     site.watch([&](const Decisions& decisions) {
       for (const Placement& each : decisions.placements) owed.erase(each.job);
       for (const Preemption& each : decisions.preemptions) owed.insert(each.for_job);
-      if (std::ranges::any_of(site.runs(), [](const auto& each) { return each.second.preempted; })) return;
+      if (std::ranges::any_of(site.tasks(), [](const auto& each) { return each.second.preempted; })) return;
       EXPECT_THAT(std::exchange(owed, {}), IsEmpty()) << "seed " << seed << in_words(site.world());
     });
     Churn churn(site, seed, {.contended = seed % 5 != 0, .tasks_end = true});
@@ -190,7 +191,7 @@ TEST(Contention, NoTwoJobsGoOnPreemptingEachOther) {
     std::map<std::set<std::string>, Rally> rallies;
     site.watch([&](const Decisions& decisions) {
       for (const Preemption& each : decisions.preemptions) {
-        Rally& rally = rallies[{each.for_job, site.runs().at(each.id).placement.job}];
+        Rally& rally = rallies[{each.for_job, site.tasks().at(each.id).placement.job}];
         if (std::exchange(rally.winner, each.for_job) != each.for_job) ++rally.strokes;
         EXPECT_LE(rally.strokes, 2) << "seed " << seed << ", " << each.for_job << in_words(site.world());
       }

@@ -64,7 +64,7 @@ TEST(Placement, RespectsCordonTaintsSelectorsPodCountAndNodesToAvoid) {
   EXPECT_EQ(site.cycle().placements.size(), 3);
 }
 
-TEST(Placement, TellsApartMoreSelectorsThanTheIndexHasBits) {
+TEST(Placement, TellsApartManySelectors) {
   Site site;
   for (int each = 0; each < 120; ++each) site.node({.name = std::to_string(each)});
   for (int each = 0; each < 120; ++each) {
@@ -197,7 +197,7 @@ TEST(Placement, AJobOfTwoSizesThatReachesMaxRunningDoesNotHideTheNextJob) {
   EXPECT_EQ(site.running("second"), 1);
 }
 
-TEST(Cost, OneRejectionRulesOutEveryLargerShapeUntilRoomAppears) {
+TEST(Cost, OneRejectionRulesOutEveryLargerTaskUntilRoomAppears) {
   Site site;
   site.node({.name = "a", .cores = 4, .owner = kGiB * 254});
   for (int each = 0; each < 200; ++each) {
@@ -214,7 +214,7 @@ TEST(Cost, OneRejectionRulesOutEveryLargerShapeUntilRoomAppears) {
   EXPECT_EQ(site.cycle().placements.size(), 1);
 }
 
-TEST(Cost, OneRejectionByAQuotaRulesOutEveryLargerShapeInTheGroup) {
+TEST(Cost, OneRejectionByAQuotaRulesOutEveryLargerTaskInTheGroup) {
   Site site;
   site.node({.name = "a", .cores = 64});
   site.groups({{"a", {{"cpus", "3"}}}});
@@ -264,6 +264,18 @@ TEST(Cost, JobsAreNamedForExplainingOnlyWhenTheirReasonChanges) {
   EXPECT_THAT(negotiator.jobs_to_explain(100), ElementsAre("lab/huge"));
   EXPECT_EQ(site.why("huge").reason, "InsufficientResources");
   EXPECT_THAT(negotiator.jobs_to_explain(100), testing::IsEmpty());
+}
+
+TEST(Cost, JobsWhoseReasonsKeepChangingDoNotHideTheRestFromExplaining) {
+  Site site;
+  site.submit({.name = "a"});
+  site.submit({.name = "b"});
+  EXPECT_THAT(site.negotiator().jobs_to_explain(1), ElementsAre("lab/a"));
+  EXPECT_EQ(site.why("a").reason, "NoNodes");
+  site.node({.name = "tiny", .cores = 0.5});
+  EXPECT_THAT(site.negotiator().jobs_to_explain(1), ElementsAre("lab/b"));
+  EXPECT_EQ(site.why("b").reason, "TooLarge");
+  EXPECT_THAT(site.negotiator().jobs_to_explain(1), ElementsAre("lab/a"));
 }
 
 }  // namespace

@@ -44,7 +44,7 @@ Site lent_to(const std::vector<std::pair<std::string, double>>& jobs, Duration a
 std::vector<std::string> victims_of(Site site, double cores) {
   site.submit({.name = "owner", .cores = cores, .group = "owner"});
   std::vector<std::string> victims;
-  for (const Preemption& each : site.cycle().preemptions) victims.push_back(site.runs().at(each.id).job);
+  for (const Preemption& each : site.cycle().preemptions) victims.push_back(site.tasks().at(each.id).job);
   std::ranges::sort(victims);
   EXPECT_EQ(site.run_until_started("owner", 1min), Site::kGrace);
   return victims;
@@ -78,9 +78,9 @@ TEST(Preemption, AVictimThatALargerOneMakesNeedlessIsSpared) {
   site.submit({.name = "small", .group = "guest"});
   site.submit({.name = "large", .cores = 4, .group = "guest"});
   site.run_for(11min);
-  site.submit({.name = "claimant", .count = 2, .group = "owner"});
+  site.submit({.name = "preemptor", .count = 2, .group = "owner"});
   site.run_for(1min);
-  EXPECT_EQ(site.running("claimant"), 2);
+  EXPECT_EQ(site.running("preemptor"), 2);
   EXPECT_EQ(site.preempted("large"), 1);
   EXPECT_EQ(site.preempted("small"), 0);
 }
@@ -96,15 +96,15 @@ TEST(Preemption, ALaterReservationDoesNotTakeTheQuotaThatVictimsFree) {
   site.submit({.name = "wide", .cores = 2, .group = "guest", .priority = 1});
   site.finish_one("small");
   site.run_for(25s);
-  site.submit({.name = "claimant", .cores = 2, .group = "owner"});
+  site.submit({.name = "preemptor", .cores = 2, .group = "owner"});
   site.run_for(6s);
   site.submit({.name = "bystander"});
   site.cycle();
   ASSERT_EQ(site.negotiator().reservations().size(), 2);
-  EXPECT_EQ(site.run_until_started("claimant", 1h), Site::kGrace - 6s);
+  EXPECT_EQ(site.run_until_started("preemptor", 1h), Site::kGrace - 6s);
 }
 
-TEST(Preemption, ClaimantsThatRoundUpAQuotaTogetherAllStart) {
+TEST(Preemption, PreemptorsThatRoundUpAQuotaTogetherAllStart) {
   Site site;
   site.node({.name = "a", .cores = 29});
   site.groups(
@@ -119,7 +119,7 @@ TEST(Preemption, ClaimantsThatRoundUpAQuotaTogetherAllStart) {
   EXPECT_EQ(site.running("whole"), 1);
 }
 
-TEST(Preemption, StopsNothingUnlessTheClaimantWillFit) {
+TEST(Preemption, StopsNothingUnlessThePreemptorWillFit) {
   Site site;
   site.node({.name = "a", .cores = 4, .memory = kGiB * 16, .owner = kGiB * 8});
   site.node({.name = "b", .cores = 4, .memory = kGiB * 16, .owner = kGiB * 8});
@@ -189,7 +189,7 @@ TEST(Preemption, TakesBackADeviceFromTheTaskThatHasIt) {
   EXPECT_EQ(site.preempted("plain"), 0);
 }
 
-TEST(Preemption, EmptiesTheFixedSlotThatTheClaimantNeeds) {
+TEST(Preemption, EmptiesTheFixedSlotThatThePreemptorNeeds) {
   Site site;
   site.node({.name = "a",
              .cores = 2,
@@ -233,7 +233,7 @@ TEST(Preemption, AFixedSlotStaysKeptWhenItsReservationTurnsToPreempting) {
   site.groups({{"owner", {{"cpus", "4"}}}, {"guest", {}, true}});
   site.submit({.name = "borrower", .memory = kGiB * 4, .group = "guest"});
   site.cycle();
-  site.submit({.name = "claimant", .count = 2, .memory = kGiB * 4, .group = "owner"});
+  site.submit({.name = "preemptor", .count = 2, .memory = kGiB * 4, .group = "owner"});
   site.submit({.name = "stream", .count = 4, .group = "guest", .takes = 1min});
   site.run_for(9min);
   ASSERT_THAT(site.negotiator().reservations(),

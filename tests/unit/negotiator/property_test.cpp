@@ -31,7 +31,7 @@ TEST(RandomPools, PreemptionDiesDownOnceNothingElseChanges) {
     Churn churn(site, seed, {.contended = seed % 2 == 0});
     for (int change = 0; change < kChanges; ++change, churn.change(false)) site.cycle();
     site.run_for(12h);
-    const auto last_id = [&] { return site.runs().empty() ? 0 : site.runs().rbegin()->first; };
+    const auto last_id = [&] { return site.tasks().empty() ? 0 : site.tasks().rbegin()->first; };
     site.run_for(24h * 3);
     const TaskId settled = last_id();
     site.run_for(12h);

@@ -22,7 +22,7 @@ class QuotaOfFive : public testing::TestWithParam<int> {
 
   int running(const std::string& user) {
     return static_cast<int>(std::ranges::count_if(
-        site.runs(), [&](const auto& run) { return run.second.job.starts_with(user); }));
+        site.tasks(), [&](const auto& task) { return task.second.job.starts_with(user); }));
   }
 
   Site site;

@@ -58,7 +58,7 @@ TEST(Reservation, DrainsOneNodeAtATimeAndSaysSo) {
             "8 cpus, 1Gi memory on node " + node + " is reserved for it as tasks there end");
 }
 
-TEST(Reservation, TasksThatEndInTimeFillTheGap) {
+TEST(Reservation, TasksThatEndInTimeBackfill) {
   Site site = busy_site(1, 8min);
   site.submit({.name = "wide", .cores = 8, .user = "other"});
   site.run_for(4min);
@@ -74,7 +74,7 @@ TEST(Reservation, TasksThatEndInTimeFillTheGap) {
   EXPECT_EQ(site.run_until_started("wide", 1h), 5min);
 }
 
-TEST(Reservation, ShortTasksFillTheGapInAQuotaToo) {
+TEST(Reservation, ShortTasksBackfillAQuotaToo) {
   Site site;
   site.node({.name = "a", .cores = 20});
   site.groups({{"g", {{"cpus", "4"}}}});
@@ -100,6 +100,18 @@ TEST(Reservation, EndsWithItsJobOrItsNode) {
   site.cycle();
   EXPECT_THAT(site.negotiator().reservations(), IsEmpty());
   EXPECT_EQ(site.running("stream"), 15);
+}
+
+TEST(Reservation, DoesNotFollowItsJobToAnotherSubmitter) {
+  Site site = busy_site(2);
+  site.submit({.name = "wide", .cores = 8, .user = "other"});
+  site.run_for(90s);
+  site.submit({.name = "wide", .cores = 8, .user = "other", .priority = 1});
+  ASSERT_EQ(site.negotiator().reservations().size(), 1);
+  site.submit({.name = "wide", .cores = 8, .user = "third"});
+  EXPECT_THAT(site.negotiator().reservations(), IsEmpty());
+  site.cycle();
+  EXPECT_EQ(site.running("stream"), 16);
 }
 
 TEST(Reservation, EndsWhenAnotherTaskOfItsJobUsesUpMaxRunning) {

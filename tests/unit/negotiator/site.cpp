@@ -34,18 +34,18 @@ Offer Site::offer_of(const NodeSketch& sketch) const {
                             .memory = {.total = sketch.memory, .headroom = sketch.memory - sketch.owner}};
   std::vector<Occupant> occupants;
   if (sketch.daemons != Resources{}) occupants.push_back({.requests = sketch.daemons});
-  for (const auto& [id, run] : runs_) {
-    const Placement& placed = run.placement;
+  for (const auto& [id, task] : tasks_) {
+    const Placement& placed = task.placement;
     if (placed.node != sketch.name) continue;
     occupants.push_back({"", "", placed.granted, true, true, placed.granted.memory, placed.fixed_slot});
   }
   return make_offer({.node = &node, .report = &report, .policy = &sketch.policy}, occupants);
 }
 
-RunningTask Site::task_of(const Run& run) const {
-  const Demand& demand = jobs_.at(run.job).demand;
-  return {demand.submitter, run.placement.node, run.placement.granted, run.placement.fixed_slot,
-          run.started,      demand.max_runtime, run.preempted};
+RunningTask Site::task_of(const Task& task) const {
+  const Demand& demand = jobs_.at(task.job).demand;
+  return {demand.submitter, task.placement.node, task.placement.granted, task.placement.fixed_slot,
+          task.started,     demand.max_runtime,  task.preempted};
 }
 
 void Site::node(const NodeSketch& sketch) {
@@ -98,42 +98,42 @@ Decisions Site::cycle(size_t most_placements) {
         (demand.may_start && (*demand.may_start)-- <= 0)) {
       throw Error("{} was given a task that it did not ask for", name);
     }
-    runs_[placement.id] = {name, placement, now_,
-                           sketch.takes ? std::optional(now_ + *sketch.takes) : std::nullopt};
+    tasks_[placement.id] = {name, placement, now_,
+                            sketch.takes ? std::optional(now_ + *sketch.takes) : std::nullopt};
   }
   for (const Preemption& preemption : decisions.preemptions) {
-    Run& run = runs_.at(preemption.id);
-    if (run.preempted) throw Error("a task of {} was preempted twice", run.job);
-    run.preempted = true;
-    run.ends = now_ + kGrace;
-    ++preempted_[run.job];
+    Task& task = tasks_.at(preemption.id);
+    if (task.preempted) throw Error("a task of {} was preempted twice", task.job);
+    task.preempted = true;
+    task.ends = now_ + kGrace;
+    ++preempted_[task.job];
   }
   if (watcher_) watcher_(decisions);
   return decisions;
 }
 
 void Site::finish(TaskId id) {
-  const Run run = runs_.at(id);
-  runs_.erase(id);
+  const Task task = tasks_.at(id);
+  tasks_.erase(id);
   negotiator_.remove_running(id);
-  if (nodes_.contains(run.placement.node)) negotiator_.set_node(offer_of(nodes_[run.placement.node]));
-  if (run.preempted) ++jobs_.at(run.job).demand.batches.at(run.placement.batch).count;
-  work_[run.job] +=
-      static_cast<double>(run.placement.granted.cpus.value * (now_ - run.started).count()) / 1e6;
-  send_demand(run.job);
+  if (nodes_.contains(task.placement.node)) negotiator_.set_node(offer_of(nodes_[task.placement.node]));
+  if (task.preempted) ++jobs_.at(task.job).demand.batches.at(task.placement.batch).count;
+  work_[task.job] +=
+      static_cast<double>(task.placement.granted.cpus.value * (now_ - task.started).count()) / 1e6;
+  send_demand(task.job);
 }
 
 void Site::finish_one(const std::string& job) {
-  const auto found = std::ranges::find(runs_, job, [](const auto& each) { return each.second.job; });
-  if (found == runs_.end()) throw Error("{} has no running task", job);
+  const auto found = std::ranges::find(tasks_, job, [](const auto& each) { return each.second.job; });
+  if (found == tasks_.end()) throw Error("{} has no running task", job);
   finish(found->first);
 }
 
 bool Site::step(Time limit) {
   std::optional<TaskId> ending;
   Time next = run_again_.value_or(Time::max());
-  for (const auto& [id, run] : runs_) {
-    if (run.ends && *run.ends < next) std::tie(ending, next) = std::pair(id, *run.ends);
+  for (const auto& [id, task] : tasks_) {
+    if (task.ends && *task.ends < next) std::tie(ending, next) = std::pair(id, *task.ends);
   }
   now_ = std::clamp(next, now_, limit);
   if (next > limit) return false;
@@ -161,21 +161,21 @@ std::optional<Duration> Site::run_until_started(const std::string& job, Duration
 void Site::restart() {
   for (QuotaGroup& group : groups_) group.status = status(group.meta.name);
   negotiator_ = Negotiator(options_);
-  std::map<TaskId, Run> runs;
-  for (const auto& [id, run] : runs_) runs[negotiator_.add_running(task_of(run))] = run;
-  runs_ = std::move(runs);
+  std::map<TaskId, Task> tasks;
+  for (const auto& [id, task] : tasks_) tasks[negotiator_.add_running(task_of(task))] = task;
+  tasks_ = std::move(tasks);
   for (const auto& [name, job] : jobs_) send_demand(name);
   negotiator_.set_groups(groups_);
   for (const auto& [name, sketch] : nodes_) negotiator_.set_node(offer_of(sketch));
 }
 
 int Site::running(const std::string& job) const {
-  return static_cast<int>(std::ranges::count(runs_, job, [](const auto& each) { return each.second.job; }));
+  return static_cast<int>(std::ranges::count(tasks_, job, [](const auto& each) { return each.second.job; }));
 }
 
 int Site::running_on(const std::string& node) const {
   return static_cast<int>(
-      std::ranges::count(runs_, node, [](const auto& each) { return each.second.placement.node; }));
+      std::ranges::count(tasks_, node, [](const auto& each) { return each.second.placement.node; }));
 }
 
 reference::World Site::world() {
@@ -184,7 +184,7 @@ reference::World Site::world() {
   for (const auto& [name, job] : jobs_) {
     if (!job.withdrawn) world.demands.push_back(job.demand);
   }
-  for (const auto& [id, run] : runs_) world.running.push_back(task_of(run));
+  for (const auto& [id, task] : tasks_) world.running.push_back(task_of(task));
   for (const auto& [group, status] : negotiator_.group_statuses(now_)) {
     for (const SubmitterStatus& each : status.submitters)
       world.past_cores[{group, each.ns, each.user}] = each.past_use;

@@ -62,7 +62,7 @@ QuotaGroup group_from(const GroupSketch& sketch);
 // operator does. Jobs are known by their names alone.
 class Site {
  public:
-  struct Run {
+  struct Task {
     std::string job;
     Placement placement;
     Time started;
@@ -108,8 +108,8 @@ class Site {
 
   Negotiator& negotiator() { return negotiator_; }
   Time now() const { return now_; }
-  const std::map<TaskId, Run>& runs() const { return runs_; }
-  // Its running tasks are in the order of `runs`.
+  const std::map<TaskId, Task>& tasks() const { return tasks_; }
+  // Its running tasks are in the order of `tasks`.
   reference::World world();
 
  private:
@@ -120,7 +120,7 @@ class Site {
   };
 
   Offer offer_of(const NodeSketch& sketch) const;
-  RunningTask task_of(const Run& run) const;
+  RunningTask task_of(const Task& task) const;
   void send_demand(const std::string& job);
   bool step(Time limit);
 
@@ -132,7 +132,7 @@ class Site {
   std::map<std::string, NodeSketch> nodes_;
   std::map<std::string, Submitted> jobs_;
   std::vector<QuotaGroup> groups_;
-  std::map<TaskId, Run> runs_;
+  std::map<TaskId, Task> tasks_;
   std::map<std::string, int> preempted_;
   std::map<std::string, double> work_;
 };

@@ -1,4 +1,4 @@
-#include "tests/support/reference/ledger.h"
+#include "tests/support/reference/quota_tree.h"
 
 #include <algorithm>
 #include <set>
@@ -29,7 +29,7 @@ static double tidy(double quota) {
   return std::abs(quota - std::round(quota)) < 1e-4 ? std::round(quota) : quota;
 }
 
-Ledger::Ledger(const World& world) {
+QuotaTree::QuotaTree(const World& world) {
   specs_[names::kDefaultGroup].accept_surplus = true;
   std::set<std::string> resources{"cpus", "memory"};
   for (const QuotaGroup& group : world.groups) {
@@ -44,18 +44,18 @@ Ledger::Ledger(const World& world) {
   for (const std::string& resource : resources) divide({}, resource, amount(pool, resource));
   for (const auto& task : world.running) book(task.submitter, task.granted);
   for (const auto& [submitter, cores] : world.past_cores) {
-    for (const Path& path : paths_of(submitter)) books_[path].past += std::llround(cores * 1e9);
+    for (const Path& path : paths_of(submitter)) accounts_[path].past += std::llround(cores * 1e9);
   }
 }
 
-std::optional<Portion> Ledger::asked(const std::string& group, const std::string& resource) const {
+std::optional<Portion> QuotaTree::asked(const std::string& group, const std::string& resource) const {
   const auto& quota = specs_.at(group).quota;
   if (quota.contains(resource)) return quota.at(resource);
   return quota.empty() && resource == "cpus" && group != names::kDefaultGroup ? std::optional(Portion{})
                                                                               : std::nullopt;
 }
 
-void Ledger::divide(const Path& parent, const std::string& resource, double whole) {
+void QuotaTree::divide(const Path& parent, const std::string& resource, double whole) {
   std::vector<std::string> children;
   double absolute = 0;
   double percent = 0;
@@ -81,38 +81,39 @@ void Ledger::divide(const Path& parent, const std::string& resource, double whol
     }
     Path path = parent;
     path.push_back(name);
-    books_[path].quotas[resource] = quota;
+    accounts_[path].quotas[resource] = quota;
     group_paths_[name] = path;
     divide(path, resource, quota.due);
   }
   if (children.empty() || parent.empty()) return;
   Path own = parent;
   own.emplace_back();
-  books_[own].quotas[resource] = {rest};
+  accounts_[own].quotas[resource] = {rest};
 }
 
-std::vector<Ledger::Path> Ledger::paths_of(const Submitter& who) {
+std::vector<QuotaTree::Path> QuotaTree::paths_of(const Submitter& who) {
   if (!group_paths_.contains(who.group)) return {};
   Path whole = group_paths_[who.group];
   whole.insert(whole.end(), {"", who.ns, who.user});
   std::vector<Path> paths;
   for (auto end = whole.begin(); end != whole.end();) paths.emplace_back(whole.begin(), ++end);
   const auto& weights = specs_[who.group].weights;
-  if (weights.contains(who.ns)) books_[paths[paths.size() - 2]].weight = weights.at(who.ns);
-  if (weights.contains(who.ns + "/" + who.user)) books_[whole].weight = weights.at(who.ns + "/" + who.user);
+  if (weights.contains(who.ns)) accounts_[paths[paths.size() - 2]].weight = weights.at(who.ns);
+  if (weights.contains(who.ns + "/" + who.user))
+    accounts_[whole].weight = weights.at(who.ns + "/" + who.user);
   return paths;
 }
 
-std::vector<Ledger::Path> Ledger::side_of(const Submitter& who, const Submitter& other) {
+std::vector<QuotaTree::Path> QuotaTree::side_of(const Submitter& who, const Submitter& other) {
   std::vector<Path> side = paths_of(who);
   const std::vector<Path> others = paths_of(other);
   std::erase_if(side, [&](const Path& path) {
-    return books_[path].quotas.empty() || std::ranges::count(others, path) > 0;
+    return accounts_[path].quotas.empty() || std::ranges::count(others, path) > 0;
   });
   return side;
 }
 
-void Ledger::book(const Submitter& who, const Resources& granted) {
+void QuotaTree::book(const Submitter& who, const Resources& granted) {
   double share = 0;
   std::vector<std::string> resources{"cpus", "memory"};
   for (const auto& [name, count] : granted.extended) resources.push_back(name);
@@ -122,37 +123,37 @@ void Ledger::book(const Submitter& who, const Resources& granted) {
   }
   const int64_t charge = std::llround(std::min(share, 1.0) * amount(allocatable_, "cpus"));
   for (const Path& path : paths_of(who)) {
-    books_[path].use += granted;
-    books_[path].charge += std::max(charge, granted.cpus.value);
+    accounts_[path].use += granted;
+    accounts_[path].charge += std::max(charge, granted.cpus.value);
   }
 }
 
-bool Ledger::may_submit(const Submitter& who) {
+bool QuotaTree::may_submit(const Submitter& who) {
   if (!group_paths_.contains(who.group)) return false;
   const auto& listed = specs_[who.group].namespaces;
   return !listed || std::ranges::count(*listed, who.ns) > 0;
 }
 
-Ledger::Turn Ledger::turn_of(const Submitter& who) {
+QuotaTree::Turn QuotaTree::turn_of(const Submitter& who) {
   Turn turn;
   for (const Path& path : paths_of(who)) {
-    const Books& books = books_[path];
+    const Account& account = accounts_[path];
     double filled = 0;
-    for (const auto& [resource, quota] : books.quotas) {
-      const double used = amount(books.use, resource);
+    for (const auto& [resource, quota] : account.quotas) {
+      const double used = amount(account.use, resource);
       if (quota.due > 0) filled = std::max(filled, used / quota.due);
       if (quota.due == 0 && (used > 0 || resource == "cpus")) filled = INFINITY;
     }
-    const double use = static_cast<double>(books.charge) * 1e6 + 2 * static_cast<double>(books.past);
-    turn.emplace_back(filled, use / books.weight, path.back());
+    const double use = static_cast<double>(account.charge) * 1e6 + 2 * static_cast<double>(account.past);
+    turn.emplace_back(filled, use / account.weight, path.back());
   }
   return turn;
 }
 
-bool Ledger::quota_allows(const Submitter& who, const Resources& size, bool borrowing) {
+bool QuotaTree::quota_allows(const Submitter& who, const Resources& size, bool borrowing) {
   for (const Path& path : paths_of(who)) {
-    for (const auto& [resource, quota] : books_[path].quotas) {
-      const double used = amount(books_[path].use, resource);
+    for (const auto& [resource, quota] : accounts_[path].quotas) {
+      const double used = amount(accounts_[path].use, resource);
       const double after = used + amount(size, resource);
       if (after == used || after <= quota.due || (borrowing && std::isinf(quota.most))) continue;
       if (!borrowing || used >= quota.due || after > quota.most) return false;
@@ -161,30 +162,31 @@ bool Ledger::quota_allows(const Submitter& who, const Resources& size, bool borr
   return true;
 }
 
-std::vector<std::string> Ledger::exceeded_quotas() const {
+std::vector<std::string> QuotaTree::exceeded_quotas() const {
   std::vector<std::string> exceeded;
-  for (const auto& [path, books] : books_) {
-    for (const auto& [resource, quota] : books.quotas) {
-      if (amount(books.use, resource) > quota.most) exceeded.push_back(path.back() + " " + resource);
+  for (const auto& [path, account] : accounts_) {
+    for (const auto& [resource, quota] : account.quotas) {
+      if (amount(account.use, resource) > quota.most) exceeded.push_back(path.back() + " " + resource);
     }
   }
   return exceeded;
 }
 
-bool Ledger::borrows_from(const RunningTask& held, const Submitter& claimant) {
-  const std::vector<Path> side = side_of(held.submitter, claimant);
+bool QuotaTree::borrows_from(const RunningTask& held, const Submitter& preemptor) {
+  const std::vector<Path> side = side_of(held.submitter, preemptor);
   return !side.empty() && std::ranges::all_of(side, [&](const Path& path) {
-    return std::ranges::any_of(books_[path].quotas, [&](const auto& each) {
-      return amount(held.granted, each.first) > 0 && amount(books_[path].use, each.first) > each.second.due;
+    return std::ranges::any_of(accounts_[path].quotas, [&](const auto& each) {
+      return amount(held.granted, each.first) > 0 &&
+             amount(accounts_[path].use, each.first) > each.second.due;
     });
   });
 }
 
-bool Ledger::is_owed(const Submitter& claimant, const Resources& size, const Submitter& holder) {
-  const std::vector<Path> side = side_of(claimant, holder);
-  return !side.empty() && std::ranges::all_of(books_[side.front()].quotas, [&](const auto& each) {
+bool QuotaTree::is_owed(const Submitter& preemptor, const Resources& size, const Submitter& holder) {
+  const std::vector<Path> side = side_of(preemptor, holder);
+  return !side.empty() && std::ranges::all_of(accounts_[side.front()].quotas, [&](const auto& each) {
     const double wanted = amount(size, each.first);
-    return wanted == 0 || amount(books_[side.front()].use, each.first) + wanted <= each.second.due;
+    return wanted == 0 || amount(accounts_[side.front()].use, each.first) + wanted <= each.second.due;
   });
 }
 

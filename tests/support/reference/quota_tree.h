@@ -23,12 +23,12 @@ struct World {
 };
 
 // The quotas of a world, and who uses how much of them.
-class Ledger {
+class QuotaTree {
  public:
   // Lower goes first.
   using Turn = std::vector<std::tuple<double, double, std::string>>;
 
-  explicit Ledger(const World& world);
+  explicit QuotaTree(const World& world);
 
   void book(const Submitter& who, const Resources& granted);
   // Whether its group is in use and lists its namespace.
@@ -39,11 +39,11 @@ class Ledger {
   // "GROUP RESOURCE" for each group that refuses surplus and uses more than it may.
   std::vector<std::string> exceeded_quotas() const;
 
-  // These two start where the claimant's path down the tree parts from the holder's.
+  // These two start where the preemptor's path down the tree parts from the holder's.
   // Whether every account on the task's side is over its quota, in something that the task holds.
-  bool borrows_from(const RunningTask& held, const Submitter& claimant);
-  // Whether the first account on the claimant's side has quota left for `size`.
-  bool is_owed(const Submitter& claimant, const Resources& size, const Submitter& holder);
+  bool borrows_from(const RunningTask& held, const Submitter& preemptor);
+  // Whether the first account on the preemptor's side has quota left for `size`.
+  bool is_owed(const Submitter& preemptor, const Resources& size, const Submitter& holder);
 
  private:
   // An account's name is its path from the top: groups, "" for the last group's own jobs, namespace, user.
@@ -54,7 +54,7 @@ class Ledger {
     double most = INFINITY;  // What the last task may bring it to, if it is a cap.
   };
 
-  struct Books {
+  struct Account {
     Resources use;
     int64_t charge = 0;
     int64_t past = 0;
@@ -71,7 +71,7 @@ class Ledger {
 
   std::map<std::string, GroupSpec> specs_;
   std::map<std::string, Path> group_paths_;  // Only for the groups that can be reached from the top.
-  std::map<Path, Books> books_;
+  std::map<Path, Account> accounts_;
   Resources allocatable_;
 };
 
