@@ -1,3 +1,3 @@
 find_package(CLI11 REQUIRED)
 
-slotwarden_program(slotwarden-operator controller release CLI11::CLI11)
+slotwarden_program(slotwarden-operator controller helm CLI11::CLI11)

@@ -8,7 +8,7 @@
 #include "common/runtime/flags.h"
 #include "common/runtime/log.h"
 #include "operator/controller/controller.h"
-#include "operator/release/release.h"
+#include "operator/helm/hooks.h"
 
 namespace slotwarden {
 namespace {
@@ -18,7 +18,8 @@ struct Settings {
   std::string ns = "slotwarden";
   std::string listen = ":8080";
   Duration lease_duration = std::chrono::seconds(15);
-  controller::ControllerOptions controller;
+  std::string identity;
+  controller::Options controller;
   std::string awaited_job;
   int hook_timeout_seconds = 240;
 };
@@ -27,33 +28,33 @@ using runtime::add_duration;
 
 void add_flags(CLI::App& app, Settings& settings) {
   using std::chrono::seconds;
-  controller::ControllerOptions& options = settings.controller;
+  controller::Options& options = settings.controller;
   app.option_defaults()->always_capture_default();
   app.set_version_flag("--version", std::string(version()));
   app.add_option("--kubeconfig", settings.kubeconfig,
                  "Default: as kubectl finds it, or the pod's service account");
   app.add_option("--namespace", settings.ns, "Where the Lease is kept");
-  app.add_option("--identity", options.identity, "This replica's name in the election");
+  app.add_option("--identity", settings.identity, "This replica's name in the election");
   app.add_option("--listen", settings.listen, "Address of /healthz, /readyz and /metrics");
   app.add_option_function<std::string>("--log-level", runtime::set_log_level,
                                        "debug, info, warning, error or off")
       ->default_str("info");
-  app.add_option("--keep-pods", options.jobs.keep_pods, "Finished pods kept for each job")
+  app.add_option("--keep-pods", options.keep_pods, "Finished pods kept for each job")
       ->check(CLI::Range(0, 10'000));
-  app.add_option("--max-stopped-tasks", options.jobs.max_stopped_tasks,
+  app.add_option("--max-stopped-tasks", options.max_stopped_tasks,
                  "Held or failed tasks at which a job starts no more")
       ->check(CLI::Range(1, 20'000));
-  app.add_option("--max-in-flight", options.jobs.max_in_flight, "Pod creations in flight")
+  app.add_option("--max-in-flight", options.max_in_flight, "Pod creations in flight")
       ->check(CLI::Range(1, 512));
   add_duration(app, "--lease-duration", settings.lease_duration, seconds(2),
                "How long a silent leader stays leader");
-  add_duration(app, "--report-max-age", options.pool.report_max_age, seconds(1),
+  add_duration(app, "--report-max-age", options.nodes.report_max_age, seconds(1),
                "When a node's report is stale");
-  add_duration(app, "--node-lost-after", options.pool.node_lost_after, seconds(1),
+  add_duration(app, "--node-lost-after", options.nodes.node_lost_after, seconds(1),
                "How long a node may be not Ready before its tasks run elsewhere");
   add_duration(app, "--min-run-time", options.negotiator.min_run_time, seconds(0),
                "How long a task runs before it can be preempted");
-  add_duration(app, "--start-timeout", options.jobs.start_timeout, seconds(30),
+  add_duration(app, "--start-timeout", options.start_timeout, seconds(30),
                "How long a pod may take to start before its task is held");
 }
 
@@ -64,15 +65,16 @@ void add_hook_commands(CLI::App& app, Settings& settings) {
     command->add_option("--timeout", settings.hook_timeout_seconds, "Seconds")->check(CLI::PositiveNumber);
     return command;
   };
-  add("uninstall", "For helm uninstall: wait for the nodes, then release the tasks' pods")->callback([&] {
-    release::finish_uninstall(kube::load_config({.kubeconfig = settings.kubeconfig}), settings.ns,
-                              std::chrono::seconds(settings.hook_timeout_seconds));
-  });
+  add("uninstall", "For helm uninstall: wait for the nodes, then take the finalizer off the tasks' pods")
+      ->callback([&] {
+        helm::finish_uninstall(kube::load_config({.kubeconfig = settings.kubeconfig}), settings.ns,
+                               std::chrono::seconds(settings.hook_timeout_seconds));
+      });
   CLI::App* awaiting = add("await-job", "For helm test: wait until a SlotJob has completed");
   awaiting->add_option("job", settings.awaited_job, "Its name")->required();
   awaiting->callback([&] {
-    release::await_job(kube::load_config({.kubeconfig = settings.kubeconfig}), settings.ns,
-                       settings.awaited_job, std::chrono::seconds(settings.hook_timeout_seconds));
+    helm::await_job(kube::load_config({.kubeconfig = settings.kubeconfig}), settings.ns, settings.awaited_job,
+                    std::chrono::seconds(settings.hook_timeout_seconds));
   });
   app.require_subcommand(0, 1);
 }
@@ -80,7 +82,7 @@ void add_hook_commands(CLI::App& app, Settings& settings) {
 kube::ClientOptions client_options(const Settings& settings, metrics::Registry& registry) {
   return {.user_agent = "slotwarden-operator",
           // Status writes, pod deletions and the rest have bounds of their own.
-          .max_in_flight = settings.controller.jobs.max_in_flight + 48,
+          .max_in_flight = settings.controller.max_in_flight + 48,
           .observe = [&registry](const kube::Request& request, int status) {
             registry
                 .counter("slotwarden_operator_api_requests_total",
@@ -103,7 +105,7 @@ int run(const Settings& settings) {
 
   const auto elected = [&] {
     leading.set(1);
-    controller.emplace(client, registry, settings.controller);
+    controller.emplace(client, registry, settings.controller, settings.identity);
   };
   const auto deposed = [&] {
     runtime::log_error("the lease is lost; exiting, to start afresh as a standby");
@@ -113,7 +115,7 @@ int run(const Settings& settings) {
   kube::Election election(client,
                           {.ns = settings.ns,
                            .name = "slotwarden-operator",
-                           .identity = settings.controller.identity,
+                           .identity = settings.identity,
                            .lease_duration = std::chrono::ceil<std::chrono::seconds>(settings.lease_duration),
                            .elected = elected,
                            .deposed = deposed});
@@ -123,7 +125,7 @@ int run(const Settings& settings) {
                                    [&] { return !controller || controller->ready(); });
   // Nothing needs saving first: what is not yet in a job's status is still in its pods.
   loop.stop_on_signals([&] { election.resign([&] { loop.stop(); }); });
-  runtime::log_info("operator started", {{"version", version()}, {"identity", settings.controller.identity}});
+  runtime::log_info("operator started", {{"version", version()}, {"identity", settings.identity}});
   loop.run();
   return exit_code;
 }
@@ -140,7 +142,7 @@ std::string default_identity() {
 int main(int argc, char** argv) {
   using namespace slotwarden;
   try {
-    Settings settings{.controller = {.identity = default_identity()}};
+    Settings settings{.identity = default_identity()};
     CLI::App app("Matches the tasks of SlotJobs to nodes, creates their pods and records their verdicts.");
     add_flags(app, settings);
     add_hook_commands(app, settings);

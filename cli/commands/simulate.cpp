@@ -40,29 +40,25 @@ struct Simulation {
   int64_t rejections = 0;
 };
 
-Simulation simulate_cycle(const negotiator::Snapshot& snapshot, const negotiator::Options& options) {
+Simulation simulate_cycle(const Snapshot& snapshot, const negotiator::Options& options) {
   std::map<std::string, const SlotJob*> jobs;
   for (const SlotJob& job : snapshot.jobs) jobs[job.meta.key()] = &job;
-  negotiator::Rehearsal rehearsal = negotiator::rehearse(snapshot, options);
+  Rehearsal rehearsal = rehearse(snapshot, options);
   negotiator::Decisions decisions = rehearsal.negotiator.cycle(snapshot.now);
 
   Simulation result{.rejections = decisions.rejections};
   for (negotiator::Placement& placement : decisions.placements) {
-    IndexSet& idle = rehearsal.batches.at(placement.job).at(placement.batch);
-    const TaskIndex task = idle.lowest();
-    idle.erase(task);
+    const TaskIndex task = rehearsal.queue.edit(placement.job).start(placement.batch).task;
     const SlotJob* job = jobs.at(placement.job);
     result.placed.push_back({job, task, std::move(placement)});
   }
   for (const negotiator::Preemption& preemption : decisions.preemptions) {
     result.stopped.push_back({rehearsal.running.at(preemption.id), preemption.message});
   }
-  for (const auto& [key, batches] : rehearsal.batches) {
-    int32_t tasks = 0;
-    for (const IndexSet& idle : batches) tasks += idle.size();
+  for (const auto& [key, job] : rehearsal.queue.jobs()) {
     const auto aside = rehearsal.set_aside.find(key);
     const auto why = aside != rehearsal.set_aside.end() ? aside->second : rehearsal.negotiator.explain(key);
-    if (why) result.waiting.push_back({jobs.at(key), tasks, *why});
+    if (why) result.waiting.push_back({jobs.at(key), job.tasks().idle(), *why});
   }
   return result;
 }

@@ -6,11 +6,11 @@
 #include "cli/commands/commands.h"
 #include "cli/objects/advice.h"
 #include "cli/objects/jobs.h"
+#include "cli/objects/rehearsal.h"
 #include "cli/objects/reports.h"
 #include "cli/session/session.h"
 #include "cli/terminal/output.h"
 #include "common/base/text.h"
-#include "operator/negotiator/snapshot.h"
 
 namespace slotwarden::cli {
 namespace {
@@ -26,12 +26,12 @@ struct Diagnosis {
 };
 
 // Everyone may read reports, groups and policies. A job's author may read little else beyond the namespace.
-negotiator::Snapshot read_pool(Session& session, const SlotJob& job, bool whole) {
-  negotiator::Snapshot pool{.reports = session.list<NodeReport>({kube::kNodeReports}),
-                            .policies = session.list<SlotPolicy>({kube::kSlotPolicies}),
-                            .groups = session.list<QuotaGroup>({kube::kQuotaGroups}),
-                            .jobs = session.list<SlotJob>({kube::kSlotJobs, whole ? "" : job.meta.ns}),
-                            .report_max_age = kReportMaxAge};
+Snapshot read_pool(Session& session, const SlotJob& job, bool whole) {
+  Snapshot pool{.reports = session.list<NodeReport>({kube::kNodeReports}),
+                .policies = session.list<SlotPolicy>({kube::kSlotPolicies}),
+                .groups = session.list<QuotaGroup>({kube::kQuotaGroups}),
+                .jobs = session.list<SlotJob>({kube::kSlotJobs, whole ? "" : job.meta.ns}),
+                .report_max_age = kReportMaxAge};
   if (whole) pool.nodes = session.list<Node>({kube::kNodes});
   if (whole || may_list(session, {kube::kPods, job.meta.ns})) {
     pool.pods = session.list<Pod>({kube::kPods, whole ? "" : job.meta.ns});
@@ -57,7 +57,7 @@ bool is_shut_out(const Waiting& waiting) {
          waiting.reason == to_string(WaitReason::kNamespaceNotAllowed);
 }
 
-std::string most_free_memory(const negotiator::Snapshot& pool) {
+std::string most_free_memory(const Snapshot& pool) {
   const NodeReport* best = nullptr;
   for (const NodeReport& report : pool.reports) {
     if (!report.status.hook_ready || is_stale(report.status, pool.now)) continue;
@@ -100,8 +100,8 @@ std::string place_in_words(const negotiator::Standing& standing, bool sees_every
 Diagnosis diagnose_waiting(Session& session, const SlotJob& job) {
   const bool whole = may_list(session, {kube::kNodes}) && may_list(session, {kube::kPods}) &&
                      may_list(session, {kube::kSlotJobs});
-  const negotiator::Snapshot pool = read_pool(session, job, whole);
-  negotiator::Rehearsal rehearsal = negotiator::rehearse(pool);
+  const Snapshot pool = read_pool(session, job, whole);
+  Rehearsal rehearsal = rehearse(pool);
   const std::string key = job.meta.key();
   Diagnosis diagnosis{.waiting = job.status.waiting};
   if (rehearsal.set_aside.contains(key)) {

@@ -1,1 +1,1 @@
-slotwarden_library(cli_objects PUBLIC cli_session negotiator)
+slotwarden_library(cli_objects PUBLIC cli_session queue)

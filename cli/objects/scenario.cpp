@@ -34,7 +34,7 @@ class ScenarioReader {
     }
   }
 
-  negotiator::Snapshot finish(std::optional<Time> now) {
+  Snapshot finish(std::optional<Time> now) {
     if (!ignored_.empty()) warn("ignoring " + joined({ignored_.begin(), ignored_.end()}, ", "));
     snapshot_.assume_healthy = true;
     snapshot_.now = now.value_or(newest_report_.value_or(wall_clock()));
@@ -126,7 +126,7 @@ class ScenarioReader {
   }
 
   std::string ns_;
-  negotiator::Snapshot snapshot_;
+  Snapshot snapshot_;
   std::map<std::pair<std::string, std::string>, size_t> positions_;
   std::set<std::string> ignored_;
   std::optional<Time> newest_report_;
@@ -134,8 +134,8 @@ class ScenarioReader {
 
 }  // namespace
 
-negotiator::Snapshot read_scenario(const std::vector<std::string>& paths, const std::string& ns,
-                                   std::optional<Time> now) {
+Snapshot read_scenario(const std::vector<std::string>& paths, const std::string& ns,
+                       std::optional<Time> now) {
   ScenarioReader reader(ns);
   for (const std::string& path : paths) reader.read_file(path);
   return reader.finish(now);

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "operator/negotiator/snapshot.h"
+#include "cli/objects/rehearsal.h"
 
 namespace slotwarden::cli {
 
@@ -13,7 +13,6 @@ namespace slotwarden::cli {
 //
 // Without `now` the time is that of the newest NodeReport, so that a saved cluster does not go stale, or else
 // the present. Jobs without a creation time are the youngest, in the order given.
-negotiator::Snapshot read_scenario(const std::vector<std::string>& paths, const std::string& ns,
-                                   std::optional<Time> now);
+Snapshot read_scenario(const std::vector<std::string>& paths, const std::string& ns, std::optional<Time> now);
 
 }  // namespace slotwarden::cli

@@ -1,1 +1,1 @@
-slotwarden_library(controller PUBLIC jobs)
+slotwarden_library(controller PUBLIC cluster effects health)

@@ -6,7 +6,7 @@
 #include "common/api/fields.h"
 #include "common/base/files.h"
 #include "common/kube/watch.h"
-#include "operator/jobs/task_pod.h"
+#include "operator/runs/task_pod.h"
 
 namespace slotwarden {
 namespace {
@@ -26,9 +26,9 @@ std::vector<kube::Request> bare_requests(const std::string& manifest, int pods, 
   job.meta.uid = "00000000-0000-0000-0000-000000000000";
   std::vector<kube::Request> requests;
   for (int index = 0; index < pods; ++index) {
-    const jobs::PodOrder order{index, 0, fmt::format("sim-{}", index % nodes), job.spec.request()};
+    const runs::PodOrder order{index, 0, fmt::format("sim-{}", index % nodes), job.spec.request()};
     requests.push_back(
-        kube::create({kube::kPods, "default"}, jobs::make_pod(job.meta, job.spec, "bare", order)));
+        kube::create({kube::kPods, "default"}, runs::make_pod(job.meta, job.spec, "bare", order)));
   }
   return requests;
 }

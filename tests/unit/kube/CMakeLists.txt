@@ -1,3 +1,3 @@
 find_package(OpenSSL 3 REQUIRED)
 
-slotwarden_tests(kube_test unit kube http metrics OpenSSL::SSL)
+slotwarden_tests(kube_test unit effects kube http metrics OpenSSL::SSL)

@@ -1,0 +1,131 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "operator/cluster/groups.h"
+#include "operator/cluster/nodes.h"
+#include "operator/controller/debounce.h"
+#include "operator/controller/event.h"
+#include "operator/effects/answer.h"
+#include "operator/effects/effect.h"
+#include "operator/health/health.h"
+#include "operator/negotiator/negotiator.h"
+#include "operator/queue/queue.h"
+#include "operator/queue/save_schedule.h"
+#include "operator/runs/run_table.h"
+
+namespace slotwarden::controller {
+
+struct Options {
+  size_t keep_pods = 20;
+  int32_t max_stopped_tasks = 1000;
+  size_t max_in_flight = 32;  // Of pod creations.
+  Duration start_timeout = std::chrono::minutes(30);
+  cluster::NodeOptions nodes;
+  negotiator::Options negotiator;
+};
+
+// All that a leader knows. It does no I/O and reads no clock: give it events and answers as they come, call
+// `cycle` soon after each and at `next_deadline`, and carry out the effects. Nothing in it needs saving,
+// because what is not yet in a job's status is still in that job's pods.
+//
+// Its parts do not know each other. This class passes on what one returns to the next.
+class State {
+ public:
+  explicit State(const Options& options);
+
+  void take(Event event, Time now);
+  void take(effects::Answer answer, Time now);
+
+  // Only once `Listed` has been taken.
+  effects::Effects cycle(Time now);
+  std::optional<Time> next_deadline() const;
+
+  bool is_listed() const { return listed_; }
+  const queue::Queue& queue() const { return queue_; }
+  const cluster::Nodes& nodes() const { return nodes_; }
+  std::map<std::string, GroupStatus> group_statuses() { return negotiator_.group_statuses(now_); }
+
+ private:
+  // state_events.cpp
+  void on(Node node);
+  void on(const Deleted<Node>& node);
+  void on(ReportSeen seen);
+  void on(const Deleted<NodeReport>& report);
+  void on(SlotPolicy policy);
+  void on(const Deleted<SlotPolicy>& policy);
+  void on(QuotaGroup group);
+  void on(const Deleted<QuotaGroup>& group);
+  void on(SlotJob job);
+  void on(const Deleted<SlotJob>& job);
+  void on(const JobUnreadable& job);
+  void on(const ResourceQuotaChanged& quota);
+  void on(Pod pod);
+  void on(Deleted<Pod> pod);
+  void on(Listed);
+  void on(const effects::PodCreated& answer);
+  void on(const effects::PodLookedUp& answer);
+  void on(const effects::StatusStored& answer);
+  void on(const effects::StatusNotStored& answer);
+  void remove_job(const std::string& key, runs::Disposal pods);
+  void meet_pod(Pod pod);
+  void meet_pods_of_unreadable(const std::string& job_uid);
+
+  // state_cycle.cpp: the steps of a cycle, in order.
+  void pass_time();
+  void advance_runs();
+  void record_findings();
+  void publish_offers();
+  void publish_demands();
+  void negotiate();
+  void create_pods();
+  void refresh_reasons();
+  void refresh_messages();
+  void store_job_statuses();
+  void store_other_statuses();
+  void negotiator_was_told();
+  void follow_closing(const health::ClosedNode& row, bool closed);
+  void saved(const std::string& job, const queue::Saved& saved);
+
+  // state_runs.cpp: what happens to one run.
+  void place(const negotiator::Placement& placement);
+  void create_pod(const runs::Run& run, const queue::Job& job);
+  void refused(const runs::Run& run, const effects::Refusal& refusal, const std::string& digest);
+  void advance(const runs::Run& run);
+  void record(const health::EndedAttempt& ended);
+  void vacate(const runs::Run& run);
+  void withdraw(const runs::Run& run);
+  void withdraw_placed(const ObjectMeta& job);
+  void recheck(const std::vector<std::string>& runs);
+  void clean_up(const runs::Cleanup& cleanup);
+  const queue::Job* job_of(const runs::Run& run) const;
+  static health::JobId id_of(const queue::Job& job);
+
+  void request(effects::Request request) { effects_.requests.push_back(std::move(request)); }
+  void notify(effects::Notice notice) { effects_.notices.push_back(std::move(notice)); }
+
+  Options options_;
+  Time now_;
+  bool listed_ = false;
+  effects::Effects effects_;  // For the next cycle to return.
+
+  cluster::Nodes nodes_;
+  cluster::Groups groups_;
+  queue::Queue queue_;
+  queue::SaveSchedule saves_;
+  runs::RunTable runs_;
+  runs::FinishedPods finished_pods_;
+  std::map<std::string, std::map<std::string, Pod>> pods_of_unreadable_;  // By job UID, then by key.
+  health::Health health_;
+  negotiator::Negotiator negotiator_;
+  std::optional<Time> negotiate_again_;
+
+  Debounce reasons_{std::chrono::seconds(1)};
+  Debounce messages_{std::chrono::seconds(1)};
+  std::string last_refreshed_;  // The job at which `refresh_messages` stopped.
+  Debounce policy_statuses_{std::chrono::seconds(1)};
+  Debounce group_statuses_{std::chrono::seconds(5)};
+};
+
+}  // namespace slotwarden::controller

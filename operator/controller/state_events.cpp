@@ -1,0 +1,205 @@
+// Events and answers go to the parts that they concern. What follows from them is left to the next cycle.
+#include "operator/controller/state.h"
+
+namespace slotwarden::controller {
+
+using runs::Disposal;
+
+State::State(const Options& options)
+    : options_(options),
+      nodes_(options.nodes),
+      queue_(options.max_stopped_tasks),
+      finished_pods_(options.keep_pods),
+      negotiator_(options.negotiator) {}
+
+void State::take(Event event, Time now) {
+  now_ = now;
+  std::visit([this](auto& each) { on(std::move(each)); }, event);
+}
+
+void State::take(effects::Answer answer, Time now) {
+  now_ = now;
+  std::visit([this](const auto& each) { on(each); }, answer);
+}
+
+void State::on(Listed) {
+  listed_ = true;
+  publish_offers();  // The failures that were found are weighed by what other nodes there are.
+}
+
+void State::on(Node node) {
+  if (nodes_.set_node(std::move(node), now_)) policy_statuses_.request();
+}
+
+void State::on(const Deleted<Node>& node) {
+  nodes_.remove_node(node.meta.name);
+  health_.forget_node(node.meta.name, now_);
+  recheck(runs_.on_node(node.meta.name));
+  policy_statuses_.request();
+}
+
+void State::on(ReportSeen seen) {
+  const std::string& node = seen.report.meta.name;
+  if (const auto& backoff = seen.report.status.backoff; backoff && !nodes_.has_report(node)) {
+    health_.restore(node, *backoff);
+  }
+  nodes_.set_report(std::move(seen.report), seen.witnessed, now_);
+}
+
+void State::on(const Deleted<NodeReport>& report) {
+  nodes_.remove_report(report.meta.name);
+}
+
+void State::on(SlotPolicy policy) {
+  nodes_.set_policy(std::move(policy));
+  queue_.policies_changed(nodes_.policies());
+  policy_statuses_.request();
+}
+
+void State::on(const Deleted<SlotPolicy>& policy) {
+  nodes_.remove_policy(policy.meta.name);
+  queue_.policies_changed(nodes_.policies());
+  policy_statuses_.request();
+}
+
+void State::on(QuotaGroup group) {
+  groups_.set(std::move(group));
+  group_statuses_.request();
+}
+
+void State::on(const Deleted<QuotaGroup>& group) {
+  groups_.remove(group.meta.name);
+}
+
+void State::on(const ResourceQuotaChanged& quota) {
+  queue_.resource_quota_changed(quota.ns);
+}
+
+void State::on(SlotJob job) {
+  const ObjectMeta meta = job.meta;
+  // The garbage collector is at work on it, and deletes or orphans its pods as it was asked to.
+  if (meta.deletion_requested) return remove_job(meta.key(), Disposal::kOrphan);
+  if (!queue_.set(std::move(job), nodes_.policies())) return;
+  withdraw_placed(meta);  // They were sized and placed for the old spec.
+  recheck(runs_.of_job(meta.uid));
+  health_.job_respecified(id_of(*queue_.find(meta.key())));
+  meet_pods_of_unreadable(meta.uid);
+}
+
+void State::on(const Deleted<SlotJob>& job) {
+  remove_job(job.meta.key(), Disposal::kDelete);
+  meet_pods_of_unreadable(job.meta.uid);
+}
+
+void State::on(const JobUnreadable& job) {
+  pods_of_unreadable_.try_emplace(job.meta.uid);
+  notify(effects::JobWarning{job.meta, "Unreadable", job.problem});
+}
+
+void State::remove_job(const std::string& key, Disposal pods) {
+  const queue::Job* job = queue_.find(key);
+  if (job == nullptr) return;
+  withdraw_placed(job->meta());
+  for (const std::string& run : runs_.of_job(job->meta().uid)) {
+    runs_.apply(run, runs::JobGone{pods});
+    health_.abandoned(run, id_of(*job));
+  }
+  clean_up(finished_pods_.job_gone(job->meta().uid, pods));
+  health_.forget_job(id_of(*job));
+  saves_.forget(job->meta());
+  negotiator_.remove_demand(key);  // A new job of its name starts at the back of the line.
+  queue_.remove(key);
+}
+
+void State::on(Pod pod) {
+  nodes_.occupy(pod.place(), negotiator::occupant_of(pod));
+  const runs::Run* run = runs_.find(pod.meta.key());
+  if (run == nullptr || !owns(*run, pod)) {
+    if (pod.task) meet_pod(std::move(pod));
+    return;
+  }
+  const queue::Job* job = job_of(*run);
+  // An earlier try to create it may have landed, on another node.
+  if (job != nullptr && run->stage != runs::Stage::kEnded && run->node != pod.place()) {
+    negotiator_.remove_running(run->booking);
+    runs_.apply(run->key(),
+                runs::Booked{negotiator_.add_running(negotiator::running_task_of(job->spec(), pod))});
+  }
+  runs_.apply(run->key(), runs::PodSeen{std::move(pod)});
+}
+
+// A task's pod that has no run: it is from before this operator, or its run is over.
+void State::meet_pod(Pod pod) {
+  const TaskPod& task = *pod.task;
+  const queue::Attempt attempt{task.index, task.attempt};
+  const std::string job_key = pod.meta.ns + "/" + task.job;
+  const queue::Job* job = queue_.find(job_key);
+  if (job == nullptr || job->meta().uid != task.job_uid ||
+      pod.meta.name != runs::pod_name(job->meta(), task.index, task.attempt)) {
+    const auto unreadable = pods_of_unreadable_.find(task.job_uid);
+    if (unreadable == pods_of_unreadable_.end()) {
+      return clean_up(finished_pods_.dispose(pod, Disposal::kOrphan, Reason::kExited));
+    }
+    unreadable->second.insert_or_assign(pod.meta.key(), pod);
+  } else if (runs_.find(pod.meta.key()) == nullptr && queue_.adopt(job_key, attempt)) {
+    if (!listed_ && pod.phase == PodPhase::kRunning) health_.trust(pod.node);
+    const std::string key = pod.meta.key();
+    runs_.add({.ns = pod.meta.ns,
+               .name = pod.meta.name,
+               .job = job_key,
+               .job_uid = task.job_uid,
+               .attempts = {attempt},
+               .booking = negotiator_.add_running(negotiator::running_task_of(job->spec(), pod))});
+    runs_.apply(key, runs::PodSeen{std::move(pod)});
+  } else if (pod.ended()) {
+    const Reason verdict = runs::judge(pod, job->spec().oom_policy, nullptr).reason;
+    clean_up(finished_pods_.dispose(pod, Disposal::kKeep, verdict));
+  } else {
+    // Its attempt is over, so a deposed leader made it, or its creation came very late.
+    clean_up(finished_pods_.dispose(pod, Disposal::kDelete, Reason::kExited));
+  }
+}
+
+void State::meet_pods_of_unreadable(const std::string& job_uid) {
+  if (auto pods = pods_of_unreadable_.extract(job_uid)) {
+    for (auto& [key, pod] : pods.mapped()) meet_pod(std::move(pod));
+  }
+}
+
+void State::on(Deleted<Pod> pod) {
+  const std::string key = pod.meta.key();
+  nodes_.vacate(pod.meta.ns, pod.meta.name);
+  finished_pods_.pod_gone(key, pod.last && pod.last->task ? pod.last->task->job_uid : "");
+  for (auto& [uid, pods] : pods_of_unreadable_) pods.erase(key);
+  runs_.apply(key, runs::PodGone{std::move(pod.last)});
+}
+
+// A run is never erased while its pod is being created.
+void State::on(const effects::PodCreated& answer) {
+  const runs::Run& run = *runs_.find(answer.run);
+  // Admission comes before the name is checked, so a second try can be refused although the first has landed.
+  if (answer.refusal && !run.pod) return refused(run, *answer.refusal, answer.digest);
+  if (job_of(run) != nullptr) queue_.edit(run.job).pod_created(answer.digest);
+  runs_.apply(answer.run, runs::CreationAnswered{});
+}
+
+void State::on(const effects::PodLookedUp& answer) {
+  runs_.apply(answer.run, runs::PodLookedUp{answer.missing});
+}
+
+void State::on(const effects::StatusStored& answer) {
+  saves_.answered(answer.job, now_);
+  const queue::Job* job = queue_.find(answer.job.key());
+  if (job == nullptr || job->meta().uid != answer.job.uid) return;
+  saved(answer.job.key(), queue_.end_save(answer.job.key(), answer.job.resource_version));
+}
+
+void State::on(const effects::StatusNotStored& answer) {
+  saves_.answered(answer.job, answer.refusal ? now_ + std::chrono::seconds(30) : now_);
+  const queue::Job* job = queue_.find(answer.job.key());
+  if (job == nullptr || job->meta().uid != answer.job.uid) return;
+  queue_.edit(answer.job.key()).fail_save();
+  if (answer.refusal) notify(effects::JobWarning{answer.job, "StatusNotStored", *answer.refusal});
+}
+
+}  // namespace slotwarden::controller

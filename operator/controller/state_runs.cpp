@@ -1,0 +1,143 @@
+// One run's way through the parts, from the negotiator's placement to the outcome in its job.
+#include "common/base/error.h"
+#include "common/base/text.h"
+#include "operator/controller/state.h"
+
+namespace slotwarden::controller {
+
+const queue::Job* State::job_of(const runs::Run& run) const {
+  return run.job_gone ? nullptr : queue_.find(run.job);
+}
+
+health::JobId State::id_of(const queue::Job& job) {
+  return {job.meta().ns, job.meta().name, job.spec().count == 1};
+}
+
+void State::place(const negotiator::Placement& placement) {
+  queue::Job& job = queue_.edit(placement.job);
+  const queue::Attempt attempt = job.start(placement.batch);
+  runs::Run run{.ns = job.meta().ns,
+                .name = runs::pod_name(job.meta(), attempt.task, attempt.number),
+                .job = placement.job,
+                .job_uid = job.meta().uid,
+                .attempts = {attempt},
+                .node = placement.node,
+                .granted = placement.granted,
+                .fixed_slot = placement.fixed_slot,
+                .booking = placement.id};
+  // Names hold only part of the job's UID, so once in a million a deleted job's last run has this one's.
+  if (runs_.find(run.key()) != nullptr) {
+    negotiator_.remove_running(placement.id);
+    nodes_.mark_changed(placement.node);
+    job.unstart(attempt);
+    return queue_.pause(placement.job,
+                        {"PodRefused", "The pod " + run.name + " of a deleted job has yet to end."}, now_);
+  }
+  nodes_.occupy(run.node, {.ns = run.ns,
+                           .name = run.name,
+                           .requests = run.granted,
+                           .is_task = true,
+                           .is_slot = true,
+                           .slot_memory = run.granted.memory,
+                           .fixed_slot = run.fixed_slot});
+  runs_.add(std::move(run));
+  if (attempt.number == 0) notify(effects::TaskFirstPlaced{now_ - job.meta().created});
+}
+
+void State::create_pod(const runs::Run& run, const queue::Job& job) {
+  const std::string& digest = job.tasks().digest();
+  const auto [task, number] = run.attempts.front();
+  try {
+    std::string pod =
+        runs::make_pod(job.meta(), job.spec(), digest, {task, number, run.node, run.granted, run.fixed_slot});
+    request(effects::CreatePod{{run.ns, run.name}, digest, std::move(pod)});
+  } catch (const Error& error) {
+    return refused(run, {.lasting = true, .why = {.message = quoted_sentence(error.what())}}, digest);
+  }
+  runs_.apply(run.key(), runs::CreationSent{});
+}
+
+// If the pod does turn up, it is adopted: its name is still that of the task's next attempt.
+void State::refused(const runs::Run& run, const effects::Refusal& refusal, const std::string& digest) {
+  const queue::Job* job = job_of(run);
+  withdraw(run);
+  if (job == nullptr || job->tasks().digest() != digest) return;
+  withdraw_placed(job->meta());
+  if (refusal.lasting) {
+    queue_.edit(job->meta().key()).hold_idle(refusal.why.message);
+  } else {
+    queue_.pause(job->meta().key(), refusal.why, now_);
+  }
+  notify(effects::JobWarning{job->meta(), refusal.lasting ? "CannotStart" : refusal.why.reason,
+                             refusal.why.message});
+}
+
+void State::advance(const runs::Run& run) {
+  const std::string key = run.key();
+  const queue::Job* job = job_of(run);
+  const bool was_slow = !run.slow_start.empty();
+  const runs::Step step = runs_.advance(key, {.spec = job != nullptr ? &job->spec() : nullptr,
+                                              .node_is_lost = nodes_.is_lost(run.node),
+                                              .policy = nodes_.policy_of(run.node),
+                                              .start_timeout = options_.start_timeout,
+                                              .now = now_});
+  if (step.look_up_pod) request(effects::LookUpPod{{run.ns, run.name}, run.job_uid});
+  if (step.stop_pod) request(effects::StopPod{runs::id_of(*run.pod), *step.stop_pod});
+  if (step.remove_pod) request(effects::RemovePod{runs::id_of(*run.pod)});
+  if (step.disposal) clean_up(finished_pods_.dispose(*run.pod, *step.disposal, run.verdict));
+  if (step.ended) vacate(run);
+
+  if (job != nullptr) {
+    if (step.ended || step.done || was_slow == run.slow_start.empty()) queue_.mark_changed(run.job);
+    if (step.bound) queue_.edit(run.job).pod_bound();
+    if (step.running) {
+      queue_.edit(run.job).note_started();
+      health_.running(key, id_of(*job), run.node, *step.running, now_);
+    }
+    for (size_t each = 0; each < step.outcomes.size(); ++each) {
+      health_.ended({key, id_of(*job), run.attempts[each], step.outcomes[each]}, now_);
+    }
+  }
+  if (step.done) runs_.erase(key);
+}
+
+void State::record(const health::EndedAttempt& ended) {
+  const runs::Run* run = runs_.find(ended.run);
+  if (run == nullptr || run->job_gone) return;  // Its job was deleted during the review.
+  queue::Job& job = queue_.edit(run->job);
+  job.record(ended.run, ended.attempt, ended.outcome);
+  runs_.apply(ended.run, runs::OutcomeRecorded{ended.outcome.reason});
+  notify(effects::AttemptEnded{job.meta(), ended.run, ended.attempt.task, ended.outcome});
+}
+
+// Gives back its room and its share of the quota.
+void State::vacate(const runs::Run& run) {
+  negotiator_.remove_running(run.booking);
+  nodes_.vacate(run.ns, run.name);
+}
+
+// For a run that has no pod. Its tasks are idle again, and have used no attempt.
+void State::withdraw(const runs::Run& run) {
+  vacate(run);
+  if (!run.job_gone) {
+    for (const queue::Attempt& attempt : run.attempts) queue_.edit(run.job).unstart(attempt);
+  }
+  runs_.erase(run.key());
+}
+
+void State::withdraw_placed(const ObjectMeta& job) {
+  for (const std::string& key : runs_.of_job(job.uid)) {
+    if (const runs::Run& run = *runs_.find(key); run.stage == runs::Stage::kPlaced) withdraw(run);
+  }
+}
+
+void State::recheck(const std::vector<std::string>& runs) {
+  for (const std::string& key : runs) runs_.apply(key, runs::SurroundingsChanged{});
+}
+
+void State::clean_up(const runs::Cleanup& cleanup) {
+  for (const runs::PodId& pod : cleanup.remove_finalizer) request(effects::RemoveFinalizer{pod});
+  for (const runs::PodId& pod : cleanup.delete_pod) request(effects::DeletePod{pod});
+}
+
+}  // namespace slotwarden::controller

@@ -1,0 +1,1 @@
+slotwarden_library(effects PUBLIC runs kube metrics)

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+
+#include "common/api/job_status.h"
+
+// What the API server said to the requests whose answers matter. Each such request gets exactly one.
+namespace slotwarden::effects {
+
+// Why the API server would not create a pod.
+struct Refusal {
+  bool lasting = false;  // Only a change to the job, or to what it is checked against, can help.
+  Waiting why;
+};
+
+struct PodCreated {
+  std::string run;
+  std::string digest;              // As in the request.
+  std::optional<Refusal> refusal;  // The pod may exist all the same, if an earlier try got no answer.
+};
+
+struct PodLookedUp {
+  std::string run;
+  std::optional<std::string> missing;  // As a sentence, if the run is known to have no pod.
+};
+
+struct StatusStored {
+  ObjectMeta job;  // With its new resourceVersion.
+};
+
+// The write may have landed all the same.
+struct StatusNotStored {
+  ObjectMeta job;
+  std::optional<std::string> refusal;  // The server's words, if it is likely to say them again.
+};
+
+using Answer = std::variant<PodCreated, PodLookedUp, StatusStored, StatusNotStored>;
+
+}  // namespace slotwarden::effects

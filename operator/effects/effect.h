@@ -1,0 +1,108 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "common/api/node_report.h"
+#include "common/api/quota_group.h"
+#include "operator/runs/finished_pods.h"
+
+// All that the operator does to the world, as values.
+namespace slotwarden::effects {
+
+// These three are answered. See answer.h.
+struct CreatePod {
+  runs::PodId pod;  // Without a UID.
+  std::string digest;
+  std::string json;
+};
+struct LookUpPod {
+  runs::PodId pod;  // Without a UID.
+  std::string job_uid;
+};
+struct StoreStatus {
+  ObjectMeta job;  // The write fails unless it is still at this resourceVersion.
+  JobStatus status;
+};
+
+// These are repeated until they land, or their object is gone.
+struct StopPod {
+  runs::PodId pod;
+  runs::Stop why;
+};
+// With no grace and whatever its finalizer, for a pod that no kubelet will report on.
+struct RemovePod {
+  runs::PodId pod;
+};
+struct RemoveFinalizer {
+  runs::PodId pod;
+};
+struct DeletePod {
+  runs::PodId pod;
+};
+struct DeleteJob {
+  ObjectMeta job;
+};
+struct StoreBackoff {
+  std::string node;
+  std::optional<Backoff> backoff;
+};
+struct StorePolicyStatus {
+  std::string name;
+  PolicyStatus status;
+};
+struct StoreGroupStatus {
+  std::string name;
+  GroupStatus status;
+};
+// So that its past use has a place too.
+struct CreateDefaultGroup {};
+
+using Request =
+    std::variant<CreatePod, LookUpPod, StoreStatus, StopPod, RemovePod, RemoveFinalizer, DeletePod, DeleteJob,
+                 StoreBackoff, StorePolicyStatus, StoreGroupStatus, CreateDefaultGroup>;
+
+// These become events, log lines and metrics.
+struct Negotiated {
+  size_t placements = 0;
+  int64_t rejections = 0;
+};
+struct TaskFirstPlaced {
+  Duration waited;
+};
+struct AttemptEnded {
+  ObjectMeta job;
+  std::string pod;
+  TaskIndex task = 0;
+  queue::Outcome outcome;
+};
+struct JobFinished {
+  ObjectMeta job;
+  JobPhase phase;
+  std::string message;
+};
+struct JobWarning {
+  ObjectMeta job;
+  std::string reason;
+  std::string message;
+};
+struct NodeBackedOff {
+  std::string node;
+  Duration length;
+  std::string message;
+};
+struct NodeLost {
+  std::string node;
+};
+
+using Notice =
+    std::variant<Negotiated, TaskFirstPlaced, AttemptEnded, JobFinished, JobWarning, NodeBackedOff, NodeLost>;
+
+struct Effects {
+  std::vector<Request> requests;
+  std::vector<Notice> notices;
+};
+
+}  // namespace slotwarden::effects

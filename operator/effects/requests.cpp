@@ -1,0 +1,149 @@
+#include "operator/effects/requests.h"
+
+#include "common/api/fields.h"
+#include "common/base/text.h"
+
+namespace slotwarden::effects {
+namespace {
+
+kube::Target target_of(const runs::PodId& pod) {
+  return {kube::kPods, pod.ns, pod.name};
+}
+
+// A patch cannot change a UID, so naming it keeps the patch off another pod of the same name.
+nlohmann::json patch_of(const runs::PodId& pod) {
+  nlohmann::json patch;
+  put(patch["metadata"], "uid", pod.uid);
+  return patch;
+}
+
+kube::Request replace_status(kube::Resource resource, const std::string& name, const nlohmann::json& status) {
+  return kube::json_patch({resource, "", name, "status"},
+                          fmt::format(R"([{{"op":"add","path":"/status","value":{}}}])", serialize(status)));
+}
+
+bool says(const kube::Response& response, std::string_view part) {
+  return response.message.find(part) != std::string::npos;
+}
+
+struct Written {
+  ObjectMeta meta;
+};
+
+void from_json(const nlohmann::json& json, Written& written) {
+  read(json, "metadata", written.meta);
+}
+
+}  // namespace
+
+kube::Request request_for(const CreatePod& effect) {
+  kube::Request request = kube::create({kube::kPods, effect.pod.ns}, effect.json);
+  // Or a misspelt field would be dropped in silence.
+  request.query.emplace_back("fieldValidation", "Strict");
+  return request;
+}
+
+kube::Request request_for(const LookUpPod& effect) {
+  return kube::get(target_of(effect.pod));
+}
+
+kube::Request request_for(const StoreStatus& effect) {
+  const ObjectMeta& job = effect.job;
+  nlohmann::json object;
+  put(object, "apiVersion", SlotJob::kApiVersion);
+  put(object, "kind", SlotJob::kKind);
+  put(object["metadata"], "name", job.name);
+  put(object["metadata"], "uid", job.uid);
+  // So that a deposed leader's late write cannot undo its successor's.
+  put(object["metadata"], "resourceVersion", job.resource_version);
+  put(object, "status", effect.status);
+  return kube::update({kube::kSlotJobs, job.ns, job.name, "status"}, serialize(object));
+}
+
+kube::Request request_for(const StopPod& effect) {
+  nlohmann::json patch = patch_of(effect.pod);
+  put(patch["metadata"]["annotations"], names::kStopAnnotation, runs::encode_stop(effect.why));
+  put(patch["spec"], "activeDeadlineSeconds", 1);
+  return kube::merge_patch(target_of(effect.pod), serialize(patch));
+}
+
+kube::Request request_for(const RemovePod& effect) {
+  return kube::remove(target_of(effect.pod), {.uid = effect.pod.uid, .grace = std::chrono::seconds(0)});
+}
+
+kube::Request request_for(const RemoveFinalizer& effect) {
+  nlohmann::json patch = patch_of(effect.pod);
+  patch["metadata"]["$deleteFromPrimitiveList/finalizers"].push_back(names::kOutcomeFinalizer);
+  return kube::strategic_patch(target_of(effect.pod), serialize(patch));
+}
+
+kube::Request request_for(const DeletePod& effect) {
+  return kube::remove(target_of(effect.pod), {.uid = effect.pod.uid});
+}
+
+kube::Request request_for(const DeleteJob& effect) {
+  return kube::remove({kube::kSlotJobs, effect.job.ns, effect.job.name}, {.uid = effect.job.uid});
+}
+
+kube::Request request_for(const StoreBackoff& effect) {
+  nlohmann::json patch;
+  put(patch["status"], "backoff", effect.backoff ? nlohmann::json(*effect.backoff) : nlohmann::json());
+  return kube::merge_patch({kube::kNodeReports, "", effect.node, "status"}, serialize(patch));
+}
+
+kube::Request request_for(const StorePolicyStatus& effect) {
+  return replace_status(kube::kSlotPolicies, effect.name, effect.status);
+}
+
+kube::Request request_for(const StoreGroupStatus& effect) {
+  return replace_status(kube::kQuotaGroups, effect.name, effect.status);
+}
+
+kube::Request request_for(const CreateDefaultGroup&) {
+  return kube::create({kube::kQuotaGroups},
+                      fmt::format(R"({{"apiVersion":"{}","kind":"QuotaGroup","metadata":{{"name":"{}"}}}})",
+                                  names::kApiVersion, names::kDefaultGroup));
+}
+
+std::optional<Refusal> refusal_in(const kube::Response& creation) {
+  if (creation.ok() || creation.already_exists()) return std::nullopt;
+  constexpr std::string_view kForbidden = "is forbidden: ";
+  std::string_view cause = creation.message;
+  if (const size_t start = cause.find(kForbidden); start != std::string_view::npos)
+    cause.remove_prefix(start + kForbidden.size());
+  if (const size_t start = cause.find("unknown field"); start != std::string_view::npos)
+    cause.remove_prefix(start);
+  const std::string message = "The API server refuses its pods: " + quoted_sentence(cause);
+
+  if (says(creation, "exceeded quota") || says(creation, "status unknown for quota") ||
+      says(creation, "on resourcequotas")) {
+    return Refusal{.why = {.reason = "ResourceQuota",
+                           .message = message,
+                           .remedy = "Wait, or have the ResourceQuota raised."}};
+  }
+  // These pass: a new namespace gets its service account a moment late, and the chart may be mid-upgrade.
+  const bool passing = creation.transient() || creation.conflict() || creation.not_found() ||
+                       says(creation, "error looking up service account") ||
+                       says(creation, "being terminated") || says(creation, "RuntimeClass") ||
+                       says(creation, "cannot create resource");
+  return Refusal{!passing, {.reason = "PodRefused", .message = message}};
+}
+
+std::optional<std::string> missing_in(const kube::Response& look_up, const std::string& job_uid) {
+  if (look_up.not_found()) return "Its pod vanished.";
+  if (look_up.ok() && look_up.body.find(job_uid) == std::string::npos) return "Another pod has its name.";
+  return std::nullopt;
+}
+
+Answer answer_in(const kube::Response& status_write, ObjectMeta job) {
+  if (status_write.ok()) {
+    job.resource_version = status_write.as<Written>().meta.resource_version;
+    return StatusStored{std::move(job)};
+  }
+  // After a conflict the watch brings the version to write against.
+  const bool passing = status_write.conflict() || status_write.not_found() ||
+                       (status_write.transient() && !says(status_write, "too large"));
+  return StatusNotStored{std::move(job), passing ? std::nullopt : std::optional(status_write.message)};
+}
+
+}  // namespace slotwarden::effects

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "common/kube/request.h"
+#include "operator/effects/answer.h"
+#include "operator/effects/effect.h"
+
+// From effects to the API's requests, and from its responses to answers.
+namespace slotwarden::effects {
+
+kube::Request request_for(const CreatePod& effect);
+kube::Request request_for(const LookUpPod& effect);
+kube::Request request_for(const StoreStatus& effect);
+kube::Request request_for(const StopPod& effect);
+// Only the deletion. The finalizer must be removed after it.
+kube::Request request_for(const RemovePod& effect);
+kube::Request request_for(const RemoveFinalizer& effect);
+kube::Request request_for(const DeletePod& effect);
+kube::Request request_for(const DeleteJob& effect);
+kube::Request request_for(const StoreBackoff& effect);
+kube::Request request_for(const StorePolicyStatus& effect);
+kube::Request request_for(const StoreGroupStatus& effect);
+kube::Request request_for(const CreateDefaultGroup& effect);
+
+// Nothing if the pod exists.
+std::optional<Refusal> refusal_in(const kube::Response& creation);
+// As in PodLookedUp.
+std::optional<std::string> missing_in(const kube::Response& look_up, const std::string& job_uid);
+Answer answer_in(const kube::Response& status_write, ObjectMeta job);
+
+}  // namespace slotwarden::effects

@@ -1,0 +1,82 @@
+#include "operator/effects/writer.h"
+
+#include "common/runtime/log.h"
+#include "operator/effects/requests.h"
+
+namespace slotwarden::effects {
+
+Writer::Writer(kube::Client& client, std::function<void(Answer)> answered)
+    : client_(client),
+      answered_(std::move(answered)),
+      stops_(client, 8),
+      finished_pods_(client, 16),
+      finished_jobs_(client, 4),
+      statuses_(client, 4) {}
+
+void Writer::send(const Request& request) {
+  std::visit([this](const auto& effect) { write(effect); }, request);
+}
+
+void Writer::write(const CreatePod& effect) {
+  client_.send(request_for(effect),
+               [this, run = effect.pod.key(), digest = effect.digest](const auto& response) {
+                 std::optional<Refusal> refusal = refusal_in(response);
+                 if (refusal) runtime::log_debug("pod refused", {{"pod", run}, {"error", response.message}});
+                 answered_(PodCreated{run, digest, std::move(refusal)});
+               });
+}
+
+void Writer::write(const LookUpPod& effect) {
+  client_.send(request_for(effect), [this, effect](const kube::Response& response) {
+    answered_(PodLookedUp{effect.pod.key(), missing_in(response, effect.job_uid)});
+  });
+}
+
+void Writer::write(const StoreStatus& effect) {
+  client_.send(request_for(effect), [this, job = effect.job](const kube::Response& response) {
+    if (!response.ok() && !response.conflict() && !response.not_found()) {
+      runtime::log_warning("cannot store a job's status", {{"job", job.key()}, {"error", response.message}});
+    }
+    answered_(answer_in(response, job));
+  });
+}
+
+void Writer::write(const StopPod& effect) {
+  stops_.append("stop of " + effect.pod.key(), request_for(effect));
+}
+
+void Writer::write(const RemovePod& effect) {
+  const std::string key = "removal of " + effect.pod.key();
+  stops_.append(key, request_for(effect));
+  stops_.append(key, request_for(RemoveFinalizer{effect.pod}));
+}
+
+void Writer::write(const RemoveFinalizer& effect) {
+  finished_pods_.append("clean-up of " + effect.pod.key(), request_for(effect));
+}
+
+void Writer::write(const DeletePod& effect) {
+  finished_pods_.append("clean-up of " + effect.pod.key(), request_for(effect));
+}
+
+void Writer::write(const DeleteJob& effect) {
+  finished_jobs_.replace("deletion of " + effect.job.key(), request_for(effect));
+}
+
+void Writer::write(const StoreBackoff& effect) {
+  statuses_.replace("back-off of " + effect.node, request_for(effect));
+}
+
+void Writer::write(const StorePolicyStatus& effect) {
+  statuses_.replace("status of policy " + effect.name, request_for(effect));
+}
+
+void Writer::write(const StoreGroupStatus& effect) {
+  statuses_.replace("status of group " + effect.name, request_for(effect));
+}
+
+void Writer::write(const CreateDefaultGroup& effect) {
+  statuses_.replace("the default group", request_for(effect));
+}
+
+}  // namespace slotwarden::effects

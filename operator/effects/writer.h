@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+
+#include "operator/effects/answer.h"
+#include "operator/effects/effect.h"
+#include "operator/effects/outbox.h"
+
+namespace slotwarden::effects {
+
+// Sends the operator's requests to the API server. For the loop's thread.
+class Writer {
+ public:
+  // The client must outlive it. `answered` is never called from inside `send`.
+  Writer(kube::Client& client, std::function<void(Answer)> answered);
+
+  void send(const Request& request);
+
+ private:
+  void write(const CreatePod& effect);
+  void write(const LookUpPod& effect);
+  void write(const StoreStatus& effect);
+  void write(const StopPod& effect);
+  void write(const RemovePod& effect);
+  void write(const RemoveFinalizer& effect);
+  void write(const DeletePod& effect);
+  void write(const DeleteJob& effect);
+  void write(const StoreBackoff& effect);
+  void write(const StorePolicyStatus& effect);
+  void write(const StoreGroupStatus& effect);
+  void write(const CreateDefaultGroup& effect);
+
+  kube::Client& client_;
+  std::function<void(Answer)> answered_;
+  // Apart, so that none queues behind a backlog of another kind.
+  Outbox stops_;
+  Outbox finished_pods_;
+  Outbox finished_jobs_;
+  Outbox statuses_;
+};
+
+}  // namespace slotwarden::effects

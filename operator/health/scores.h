@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "common/api/time.h"
+
+namespace slotwarden::health {
+
+// How one set of peers has fared, node by node. It is the evidence on whether a node or the work is at fault.
+class Scores {
+ public:
+  struct Score {
+    int succeeded = 0;
+    int failed = 0;
+  };
+
+  void add(const std::string& node, Score score);
+  void note_running(const std::string& run, const std::string& node, Time since);
+  void note_ended(const std::string& run) { running_.erase(run); }
+  void forget(const std::string& node);
+
+  // Whether any task has got as far as running, on any node.
+  bool has_run() const { return has_run_; }
+  Score elsewhere(const std::string& node) const;
+  // How many tasks on other nodes have been running since then or longer. It stops counting at 100.
+  int running_elsewhere(const std::string& node, Time since) const;
+
+ private:
+  struct Running {
+    std::string node;
+    Time since;
+  };
+
+  Score total_;
+  std::map<std::string, Score> by_node_;
+  std::map<std::string, Running> running_;  // By run.
+  bool has_run_ = false;
+};
+
+}  // namespace slotwarden::health

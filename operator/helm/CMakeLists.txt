@@ -1,0 +1,1 @@
+slotwarden_library(helm PUBLIC kube PRIVATE api)

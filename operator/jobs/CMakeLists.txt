@@ -1,1 +1,0 @@
-slotwarden_library(jobs PUBLIC pool)

@@ -1,1 +1,0 @@
-slotwarden_library(pool PUBLIC negotiator kube metrics)

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "common/api/hold_codes.h"
+#include "common/api/index_set.h"
+#include "common/api/verdict.h"
+
+// One try of one task, and how it ended.
+namespace slotwarden::queue {
+
+struct Attempt {
+  TaskIndex task = 0;
+  int number = 0;  // How many attempts of the task have ended before it.
+
+  auto operator<=>(const Attempt&) const = default;
+};
+
+// What an attempt used, in all its containers. A figure that was not measured is absent.
+struct AttemptUsage {
+  std::optional<Bytes> peak_memory;  // The highest.
+  std::optional<Duration> cpu_time;  // The sum, unless a part is missing.
+  std::optional<Duration> run_time;  // Of the init containers and the task, beside which the rest run.
+};
+
+struct Outcome {
+  Reason reason = Reason::kFailed;  // Never kExited.
+  std::string message;              // What happened, as sentences, without the remedy.
+  std::string node;
+  int exit_code = 0;
+  int code = 0;  // For a hold, with `limit` and `policy` as in Hold.
+  std::string limit;
+  std::string policy;
+  Bytes memory;  // The slot's.
+  AttemptUsage usage;
+  bool lost_a_process = false;  // The task outlived a kill in some container, and `message` says so.
+  bool unschedulable = false;   // For kRejected: by kube-scheduler, so the node never saw the pod.
+};
+
+// What an outcome makes of its task. A retry is on the task's account, and a requeue is not.
+enum class Fate { kSucceeded, kFailed, kHeld, kRetried, kRequeued };
+
+// Whether the task runs again with no retry used up.
+inline bool is_blameless(Reason reason) {
+  return reason == Reason::kNodeOutOfMemory || reason == Reason::kEvicted || reason == Reason::kNodeLost ||
+         reason == Reason::kRejected || reason == Reason::kPreempted || reason == Reason::kHeldByUser;
+}
+
+}  // namespace slotwarden::queue

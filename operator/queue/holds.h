@@ -1,0 +1,23 @@
+#pragma once
+
+#include "common/api/slot_job.h"
+#include "common/api/slot_policy.h"
+#include "operator/queue/attempt.h"
+
+// What releases a held task, and how its owner is told.
+namespace slotwarden::queue {
+
+// Changes whenever the pods that the spec makes would. It is the `limit` of a hold for CannotStart.
+std::string template_digest(const JobSpec& spec);
+
+// Whether the limit that the tasks ran into has been raised since, in the spec or in its policy.
+bool is_raised(const Hold& hold, const JobSpec& spec, const std::vector<SlotPolicy>& policies);
+
+// The command that releases the job's tasks, in backquotes.
+std::string release_command(const ObjectMeta& job);
+
+// What to change so that a task held with this outcome runs, as a sentence. `release` is the job's
+// release_command.
+std::string remedy_for(const Outcome& outcome, const JobSpec& spec, std::string_view release);
+
+}  // namespace slotwarden::queue

@@ -1,0 +1,179 @@
+#include "operator/queue/job.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "common/base/text.h"
+#include "operator/queue/status.h"
+
+namespace slotwarden::queue {
+namespace {
+
+// Running tasks leave gaps in the stored index sets. This many keeps the status far below an object's limit.
+constexpr int32_t kMostLiveTasks = 20'000;
+// A job whose status cannot be stored must not fill the cluster with finished pods.
+constexpr int32_t kMostUnstoredOutcomes = 4000;
+
+// A job with `after` that nobody has checked yet waits, with no reason to give.
+std::optional<Waiting> unchecked(const JobSpec& spec) {
+  return spec.after.empty() ? std::nullopt : std::optional(Waiting{});
+}
+
+// A pool that changes all the time must not rewrite every waiting job for the sake of its figures.
+bool differs_only_in_figures(JobStatus status, const JobStatus& stored) {
+  if (!status.waiting || !stored.waiting || status.waiting->reason != stored.waiting->reason) return false;
+  status.waiting = stored.waiting;
+  status.conditions = stored.conditions;
+  return status == stored;
+}
+
+}  // namespace
+
+Job::Job(SlotJob object, int32_t most_stopped)
+    : meta_(std::move(object.meta)),
+      tasks_(std::move(object.spec), object.status, most_stopped, meta_),
+      stored_(std::move(object.status)),
+      release_(stored_.observed_release),
+      after_completed_(stored_.after_completed),
+      dependency_(unchecked(spec())) {}
+
+// The watch and the answers to writes overtake each other. Versions are decimal counters.
+void Job::note_version(const std::string& resource_version) {
+  const std::string& known = meta_.resource_version;
+  if (std::pair(resource_version.size(), resource_version) > std::pair(known.size(), known)) {
+    meta_.resource_version = resource_version;
+  }
+}
+
+void Job::respec(JobSpec spec, int64_t generation) {
+  meta_.generation = generation;
+  dependency_ = unchecked(spec);
+  tasks_.respec(std::move(spec));
+  throttle_.reset();
+}
+
+bool Job::release_on_request(const std::string& annotation) {
+  if (annotation.empty() || annotation == release_) return false;
+  release_ = annotation;
+  tasks_.release_all();
+  return true;
+}
+
+bool Job::set_dependencies(Dependencies dependencies) {
+  if (dependencies.waiting == dependency_ && dependencies.completed == after_completed_) return false;
+  if (dependency_ && !dependency_->reason.empty()) refresh_message();
+  dependency_ = std::move(dependencies.waiting);
+  after_completed_ = std::move(dependencies.completed);
+  return true;
+}
+
+std::optional<int32_t> Job::may_start(const RunSummary& runs) const {
+  std::optional<int32_t> most;
+  const auto bound = [&](int32_t by) { most = std::max(0, std::min(by, most.value_or(by))); };
+  const int32_t running = tasks_.running();
+  // A task that is about to be retried keeps its place.
+  if (spec().max_running) bound(*spec().max_running - running - tasks_.returning());
+  // This bound is passed on only as it nears, so that a group's demand shows the whole queue.
+  if (running > kMostLiveTasks / 2) bound(kMostLiveTasks - running);
+  if (runs.runs - running >= kMostUnstoredOutcomes) bound(0);
+  if (throttle_) bound(throttle_->allows(runs.unbound));
+  return most;
+}
+
+std::optional<negotiator::Demand> Job::renew_demand(const RunSummary& runs) {
+  batch_keys_.clear();
+  if (stored_.finished || dependency_ || (throttle_ && throttle_->is_paused())) return std::nullopt;
+  const std::vector<Tasks::Batch> batches = tasks_.batches();
+  if (batches.empty()) return std::nullopt;
+  if (!spec().pod.problem.empty()) {
+    hold_idle(quoted_sentence(spec().pod.problem));
+    return std::nullopt;
+  }
+
+  negotiator::Demand demand = negotiator::demand_of(meta_, spec());
+  demand.may_start = may_start(runs);
+  for (const Tasks::Batch& batch : batches) {
+    demand.batches.push_back({{spec().cpus, batch.memory, spec().pod.extended}, batch.count});
+    batch_keys_.push_back(batch.key);
+  }
+  return demand;
+}
+
+Fate Job::record(const std::string& run, Attempt attempt, const Outcome& outcome) {
+  unsaved_runs_.push_back(run);
+  return tasks_.record(attempt.task, outcome);
+}
+
+void Job::pod_bound() {
+  if (!throttle_) return;
+  throttle_->pod_bound();
+  if (throttle_->is_over()) throttle_.reset();
+}
+
+void Job::throttle(Waiting why) {
+  if (!throttle_) throttle_ = std::make_unique<Throttle>();
+  throttle_->restart(std::move(why));
+}
+
+std::optional<Duration> Job::pause(Waiting why) {
+  accepted_digest_.clear();
+  throttle(std::move(why));
+  return throttle_->is_paused() ? std::nullopt : std::optional(throttle_->pause());
+}
+
+void Job::resume() {
+  if (throttle_) throttle_->resume();
+}
+
+void Job::hold_idle(const std::string& message) {
+  accepted_digest_.clear();
+  tasks_.hold_idle(message);
+}
+
+std::optional<Waiting> Job::why_waiting(const Obstacles& obstacles) const {
+  if (spec().hold) return std::nullopt;
+  if (dependency_) return dependency_;
+  if (throttle_ &&
+      (throttle_->allows(obstacles.runs.unbound) == 0 || (obstacles.negotiator && obstacles.turned_away))) {
+    return throttle_->why();
+  }
+  if (!obstacles.runs.slow_start.empty()) return Waiting{"SlowStart", obstacles.runs.slow_start};
+  return obstacles.negotiator;
+}
+
+std::optional<JobStatus> Job::begin_save(const Obstacles& obstacles, Time now) {
+  tasks_.begin_save();
+  saving_runs_ = std::exchange(unsaved_runs_, {});
+  JobStatus status = render_status(tasks_, why_waiting(obstacles), stored_, now);
+  status.observed_generation = meta_.generation;
+  status.observed_release = release_;
+  status.after_completed = after_completed_;
+
+  const bool any_figures_do = !std::exchange(refresh_message_, false);
+  if (stored_is_known_ &&
+      (status == stored_ || (any_figures_do && differs_only_in_figures(status, stored_)))) {
+    return std::nullopt;
+  }
+  saving_ = std::make_unique<JobStatus>(status);
+  return status;
+}
+
+Saved Job::end_save() {
+  tasks_.end_save();
+  Saved saved{.runs = std::exchange(saving_runs_, {})};
+  if (const auto status = std::move(saving_)) {
+    saved.finished = status->finished && !stored_.finished;
+    stored_ = std::move(*status);
+    stored_is_known_ = true;
+  }
+  return saved;
+}
+
+void Job::fail_save() {
+  unsaved_runs_.insert(unsaved_runs_.end(), saving_runs_.begin(), saving_runs_.end());
+  saving_runs_.clear();
+  saving_.reset();
+  stored_is_known_ = false;
+}
+
+}  // namespace slotwarden::queue

@@ -1,0 +1,110 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "operator/negotiator/work.h"
+#include "operator/queue/dependencies.h"
+#include "operator/queue/tasks.h"
+#include "operator/queue/throttle.h"
+
+namespace slotwarden::queue {
+
+// What a job's runs amount to.
+struct RunSummary {
+  int32_t runs = 0;        // From their placement until their outcomes are stored.
+  int32_t unbound = 0;     // Those that still wait for a pod with a node.
+  std::string slow_start;  // Why one of them is taking long to start, if one is.
+};
+
+// What the rest of the operator knows about why a job's tasks wait.
+struct Obstacles {
+  std::optional<Waiting> negotiator;
+  bool turned_away = false;  // Some node is closed to the job because it would not take its pods.
+  RunSummary runs;
+};
+
+// What a write of the status has made lasting.
+struct Saved {
+  std::vector<std::string> runs;  // A run's key for each outcome of it.
+  bool finished = false;          // It is the write that finished the job.
+};
+
+// One SlotJob: its tasks, what it asks of the negotiator, and its next status.
+class Job {
+ public:
+  Job(SlotJob object, int32_t most_stopped);
+
+  const ObjectMeta& meta() const { return meta_; }
+  const JobSpec& spec() const { return tasks_.spec(); }
+  const Tasks& tasks() const { return tasks_; }
+  // What the API server has.
+  const JobStatus& stored() const { return stored_; }
+
+  // The object has changed. Its status is not read again, since this operator is the one that writes it.
+  void note_version(const std::string& resource_version);
+  void respec(JobSpec spec, int64_t generation);
+  // Each returns whether that changed anything.
+  bool release_on_request(const std::string& annotation);
+  bool release_raised(const std::vector<SlotPolicy>& policies) { return tasks_.release_raised(policies); }
+  bool set_dependencies(Dependencies dependencies);
+
+  AfterFacts after_facts() const { return {spec().after, after_completed_, stored_.phase}; }
+  // Why `after` holds it back. A job that has `after` starts nothing until `set_dependencies` says so.
+  const std::optional<Waiting>& dependency() const { return dependency_; }
+
+  // What it wants started now, or nothing. `start` refers to the batches of the latest answer.
+  std::optional<negotiator::Demand> renew_demand(const RunSummary& runs);
+  bool has_demand() const { return !batch_keys_.empty(); }
+
+  // The life of an attempt. See Tasks.
+  Attempt start(size_t batch) { return tasks_.start(batch_keys_.at(batch)); }
+  bool adopt(Attempt attempt) { return !stored_.finished && tasks_.adopt(attempt); }
+  void unstart(Attempt attempt) { tasks_.unstart(attempt.task); }
+  void note_started() { tasks_.note_started(); }
+  Fate record(const std::string& run, Attempt attempt, const Outcome& outcome);
+
+  // What Kubernetes makes of its pods.
+  void pod_created(const std::string& digest) { accepted_digest_ = digest; }
+  void pod_bound();
+  void throttle(Waiting why);
+  // Throttles it and stops it. Returns for how long, or nothing if it is paused already.
+  std::optional<Duration> pause(Waiting why);
+  void resume();
+  // The API server will never take pods of this template.
+  void hold_idle(const std::string& message);
+  // Until the API server has taken a pod of the present template, one is tried at a time.
+  bool template_is_accepted() const { return accepted_digest_ == tasks_.digest(); }
+
+  // The status to write, or nothing if the stored one will do. Follow it with `end_save`, at once if there
+  // is nothing to write, or with `fail_save`.
+  std::optional<JobStatus> begin_save(const Obstacles& obstacles, Time now);
+  Saved end_save();
+  void fail_save();
+  // Has the next status written even if only the figures in its waiting message differ.
+  void refresh_message() { refresh_message_ = true; }
+
+ private:
+  std::optional<int32_t> may_start(const RunSummary& runs) const;
+  std::optional<Waiting> why_waiting(const Obstacles& obstacles) const;
+
+  ObjectMeta meta_;
+  Tasks tasks_;
+  JobStatus stored_;
+  std::string release_;  // The annotation's value that was last acted on.
+  std::vector<std::string> after_completed_;
+  std::optional<Waiting> dependency_;
+  std::unique_ptr<Throttle> throttle_;
+  std::string accepted_digest_;
+  std::vector<Bytes> batch_keys_;
+
+  std::vector<std::string> unsaved_runs_;
+  std::vector<std::string> saving_runs_;
+  std::unique_ptr<JobStatus> saving_;
+  bool stored_is_known_ = true;  // A write that failed may yet have landed.
+  bool refresh_message_ = false;
+};
+
+}  // namespace slotwarden::queue

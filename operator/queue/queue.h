@@ -1,0 +1,74 @@
+#pragma once
+
+#include <list>
+#include <map>
+#include <set>
+#include <string>
+
+#include "common/api/deadlines.h"
+#include "operator/queue/job.h"
+
+namespace slotwarden::queue {
+
+// All the SlotJobs, by "namespace/name", and what passes between them or with time: dependencies, pauses and
+// times to live. It notes which jobs have changed, so that a cycle need not look at the others.
+class Queue {
+ public:
+  // A job starts no tasks while `most_stopped` are held or failed.
+  explicit Queue(int32_t most_stopped) : most_stopped_(most_stopped) {}
+
+  const std::map<std::string, Job>& jobs() const { return jobs_; }
+  const Job* find(const std::string& key) const;
+  // The job, which must exist. It then counts as changed.
+  Job& edit(const std::string& key);
+  // For a change in what its demand or status is made from, outside the job.
+  void mark_changed(const std::string& key) { changed_.insert(key); }
+  // The same for all the jobs of a namespace that have a demand.
+  void mark_namespace_changed(const std::string& ns);
+
+  // Returns whether the job is new or has a new spec.
+  bool set(SlotJob object, const std::vector<SlotPolicy>& policies);
+  void remove(const std::string& key);
+  void policies_changed(const std::vector<SlotPolicy>& policies);
+
+  // The API server will not take the job's pods for now. It tries again later, or when a ResourceQuota of
+  // its namespace changes.
+  void pause(const std::string& key, Waiting why, Time now);
+  void resource_quota_changed(const std::string& ns);
+
+  // Resumes jobs and checks dependencies. Returns the jobs whose time to live is over.
+  std::vector<ObjectMeta> advance(Time now);
+  // Of at most this many jobs, among those whose dependencies may have changed.
+  void check_dependencies(int most);
+  // When `advance` or `take_changed` next has work.
+  std::optional<Time> next_deadline() const;
+
+  // The jobs whose demand and status may have changed since the last call, and those that were removed.
+  std::set<std::string> take_changed() { return std::exchange(changed_, {}); }
+
+  // As in Job. These count as a change only if they make one.
+  bool adopt(const std::string& key, Attempt attempt);
+  std::optional<negotiator::Demand> renew_demand(const std::string& key, const RunSummary& runs);
+  std::optional<JobStatus> begin_save(const std::string& key, const Obstacles& obstacles, Time now);
+  Saved end_save(const std::string& key, const std::string& resource_version = "");
+
+ private:
+  void link(const Job& job);
+  void unlink(const Job& job);
+  void check(const std::string& key);
+  void recheck_dependents(const std::string& key);
+  void resume(const std::string& key);
+  void schedule_expiry(const Job& job);
+  bool is_awaited(const Job& job) const;
+
+  int32_t most_stopped_;
+  std::map<std::string, Job> jobs_;
+  std::set<std::string> changed_;
+  std::map<std::string, std::set<std::string>> dependents_;  // By the job that they run after.
+  std::set<std::string> unchecked_;                          // Their dependencies may have changed.
+  std::map<std::string, std::list<std::string>> paused_;     // By namespace, longest paused first.
+  Deadlines<std::string> resumptions_;
+  Deadlines<std::string> expiries_;
+};
+
+}  // namespace slotwarden::queue

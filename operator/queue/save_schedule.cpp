@@ -1,0 +1,69 @@
+#include "operator/queue/save_schedule.h"
+
+namespace slotwarden::queue {
+namespace {
+
+constexpr size_t kMostWritesInFlight = 16;
+
+}  // namespace
+
+void SaveSchedule::request(const Job& job, const RunSummary& runs) {
+  Entry& entry = entries_[job.meta().uid];
+  entry.key = job.meta().key();
+  entry.urgent = runs.runs > 0;
+  // The server handles the whole object at each write, so a large job is written less often.
+  entry.pause = Duration(250 + std::ssize(job.spec().items) / 20 + runs.runs / 10);
+  if (!std::exchange(entry.requested, true) && !entry.in_flight) {
+    pauses_.set(job.meta().uid, entry.answered + entry.pause);
+  }
+}
+
+std::optional<std::string> SaveSchedule::take_next(Time now) {
+  for (std::string& uid : pauses_.take_due(now)) {
+    (entries_.at(uid).urgent ? urgent_ : routine_).push_back(std::move(uid));
+  }
+  while (in_flight_ < kMostWritesInFlight && !(urgent_.empty() && routine_.empty())) {
+    // Running jobs go first, but never take the last place, or a busy pool would starve new jobs of a status.
+    const bool routine = urgent_.empty() || (!routine_.empty() && in_flight_ + 1 == kMostWritesInFlight);
+    std::deque<std::string>& waiting = routine ? routine_ : urgent_;
+    const auto found = entries_.find(waiting.front());
+    waiting.pop_front();
+    if (found == entries_.end()) continue;
+    found->second.requested = false;
+    found->second.in_flight = true;
+    ++in_flight_;
+    return found->second.key;
+  }
+  return std::nullopt;
+}
+
+SaveSchedule::Entry* SaveSchedule::land(const ObjectMeta& job) {
+  --in_flight_;
+  const auto found = entries_.find(job.uid);
+  if (found == entries_.end()) return nullptr;
+  found->second.in_flight = false;
+  return &found->second;
+}
+
+void SaveSchedule::skipped(const ObjectMeta& job) {
+  land(job);
+}
+
+void SaveSchedule::answered(const ObjectMeta& job, Time when) {
+  Entry* entry = land(job);
+  if (entry == nullptr) return;
+  entry->answered = when;
+  if (entry->requested) pauses_.set(job.uid, when + entry->pause);
+}
+
+void SaveSchedule::forget(const ObjectMeta& job) {
+  entries_.erase(job.uid);
+  pauses_.cancel(job.uid);
+}
+
+Time SaveSchedule::last_answered(const ObjectMeta& job) const {
+  const auto found = entries_.find(job.uid);
+  return found == entries_.end() ? Time() : found->second.answered;
+}
+
+}  // namespace slotwarden::queue

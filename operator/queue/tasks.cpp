@@ -1,0 +1,301 @@
+#include "operator/queue/tasks.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "common/base/text.h"
+#include "operator/queue/holds.h"
+#include "operator/queue/sizing.h"
+
+namespace slotwarden::queue {
+namespace {
+
+// Below the schema's bounds on these lists.
+constexpr size_t kMostHolds = 100;
+constexpr size_t kMostFailureCodes = 300;
+// So many tasks that cannot start, with none that could, condemn the rest.
+constexpr int32_t kHopelessStarts = 10;
+
+bool take(IndexSet& set, TaskIndex index) {
+  if (!set.contains(index)) return false;
+  set.erase(index);
+  return true;
+}
+
+void add_usage(JobUsage& usage, const AttemptUsage& attempt) {
+  if (!attempt.run_time) return;
+  ++usage.tasks;
+  usage.run_time += *attempt.run_time;
+  usage.peak_memory = std::max(usage.peak_memory, attempt.peak_memory);
+  if (attempt.cpu_time) usage.cpu_time = usage.cpu_time.value_or(Duration{}) + *attempt.cpu_time;
+  if (!attempt.cpu_time) usage.unmetered_time += *attempt.run_time;
+}
+
+}  // namespace
+
+Tasks::Tasks(JobSpec spec, const JobStatus& stored, int32_t most_stopped, const ObjectMeta& job)
+    : spec_(std::move(spec)),
+      digest_(template_digest(spec_)),
+      release_command_(release_command(job)),
+      most_stopped_(most_stopped),
+      succeeded_(stored.succeeded_tasks),
+      holds_(stored.holds),
+      failures_(stored.failures),
+      grown_(stored.grown),
+      usage_(stored.usage),
+      requeued_(stored.requeued),
+      last_requeue_(stored.last_requeue) {
+  // That hold follows from spec.hold, and is stored only to be read by people.
+  std::erase_if(holds_, [](const Hold& hold) { return hold.reason == Reason::kHeldByUser; });
+  for (const Retry& retry : stored.retries) {
+    retry.tasks.for_each(
+        [&](TaskIndex index) { tried_[index] = {retry.attempts, retry.failures, retry.memory}; });
+  }
+  IndexSet idle = IndexSet::first(spec_.count);
+  idle.erase(succeeded_);
+  for (const Hold& hold : holds_) idle.erase(hold.tasks);
+  for (const Failure& failure : failures_) idle.erase(failure.tasks);
+  make_idle(idle);
+}
+
+void Tasks::respec(JobSpec spec) {
+  spec_ = std::move(spec);
+  digest_ = template_digest(spec_);
+}
+
+Tasks::Tried Tasks::tried(TaskIndex index) const {
+  const auto found = tried_.find(index);
+  return found == tried_.end() ? Tried{} : found->second;
+}
+
+int32_t Tasks::held() const {
+  int32_t count = 0;
+  for (const Hold& hold : holds_) count += hold.tasks.size();
+  return count;
+}
+
+int32_t Tasks::failed() const {
+  int32_t count = 0;
+  for (const Failure& failure : failures_) count += failure.tasks.size();
+  return count;
+}
+
+bool Tasks::is_stopped() const {
+  return held() + failed() >= most_stopped_;
+}
+
+bool Tasks::is_finished() const {
+  const int32_t lost = failed();
+  return running_ == 0 && (succeeded_.size() + lost >= spec_.count || lost >= most_stopped_);
+}
+
+void Tasks::make_idle(const IndexSet& tasks) {
+  IndexSet usual = tasks;
+  for (const IndexSet::Range range : tasks.ranges()) {
+    for (auto each = tried_.lower_bound(range.first); each != tried_.end() && each->first <= range.last;
+         ++each) {
+      if (each->second.memory == Bytes{}) continue;
+      usual.erase(each->first);
+      idle_[each->second.memory].insert(each->first);
+    }
+  }
+  if (!usual.empty()) idle_[Bytes{}].insert(usual);
+}
+
+bool Tasks::take_idle(TaskIndex index) {
+  const auto batch = idle_.find(tried(index).memory);
+  if (batch == idle_.end() || !take(batch->second, index)) return false;
+  if (batch->second.empty()) idle_.erase(batch);
+  return true;
+}
+
+bool Tasks::take_held(TaskIndex index) {
+  const auto hold =
+      std::ranges::find_if(holds_, [&](const Hold& each) { return each.tasks.contains(index); });
+  if (hold == holds_.end()) return false;
+  hold->tasks.erase(index);
+  if (hold->tasks.empty()) holds_.erase(hold);
+  return true;
+}
+
+std::vector<Tasks::Batch> Tasks::batches() const {
+  if (spec_.hold || is_stopped()) return {};
+  std::vector<Batch> batches;
+  const Bytes usual = usual_size(spec_, grown_, succeeded_.size());
+  const Bytes most = spec_.retry_memory ? std::max(spec_.memory, spec_.retry_memory->max) : spec_.memory;
+  for (auto batch = idle_.rbegin(); batch != idle_.rend(); ++batch) {
+    batches.push_back({batch->first, std::clamp(batch->first, usual, most), batch->second.size()});
+  }
+  return batches;
+}
+
+Attempt Tasks::start(Bytes key) {
+  const TaskIndex index = idle_.at(key).lowest();
+  take_idle(index);
+  ++running_;
+  return {index, tried(index).attempts};
+}
+
+// A pod whose creation seemed to fail can turn up after its task has been held untried, or released again.
+bool Tasks::adopt(Attempt attempt) {
+  const TaskIndex index = attempt.task;
+  if (attempt.number != tried(index).attempts) return false;
+  if (!take_idle(index) && !take_held(index) && !take(unsaved_, index) && !take(saving_, index)) return false;
+  ++running_;
+  return true;
+}
+
+void Tasks::unstart(TaskIndex index) {
+  --running_;
+  idle_[tried(index).memory].insert(index);
+}
+
+Fate Tasks::record(TaskIndex index, const Outcome& outcome) {
+  --running_;
+  ++tried_[index].attempts;
+  const std::string what = fmt::format("Task {} on node {}: {}", index, outcome.node, outcome.message);
+  if (outcome.reason == Reason::kSucceeded) {
+    count_size(grown_, spec_, usual_size(spec_, grown_, succeeded_.size()), tried(index).memory, outcome);
+    succeeded_.insert(index);
+    finish(index, outcome);
+    return Fate::kSucceeded;
+  }
+  if (is_blameless(outcome.reason)) {
+    if (outcome.reason != Reason::kHeldByUser) {
+      ++requeued_;
+      last_requeue_ = fmt::format("{}. {}", to_string(outcome.reason), what);
+    }
+    unsaved_.insert(index);
+    return Fate::kRequeued;
+  }
+  if (outcome.reason != Reason::kFailed) return record_hold(index, outcome, what);
+  if (tried_[index].failures < spec_.retry_failures) {
+    ++tried_[index].failures;
+    unsaved_.insert(index);
+    return Fate::kRetried;
+  }
+  record_failure(index, outcome, what);
+  return Fate::kFailed;
+}
+
+void Tasks::record_failure(TaskIndex index, const Outcome& outcome, const std::string& what) {
+  const auto same = std::ranges::find(failures_, outcome.exit_code, &Failure::exit_code);
+  const bool add = same == failures_.end() && failures_.size() < kMostFailureCodes;
+  Failure& failure = add ? failures_.emplace_back(Failure{.exit_code = outcome.exit_code})
+                         : *std::min(same, failures_.end() - 1);
+  failure.tasks.insert(index);
+  failure.message = shortened(what, 800);
+  finish(index, outcome);
+}
+
+void Tasks::finish(TaskIndex index, const Outcome& outcome) {
+  add_usage(usage_, outcome.usage);
+  tried_.erase(index);
+}
+
+Hold& Tasks::hold_for(const Hold& cause) {
+  const bool full = holds_.size() >= kMostHolds;
+  const auto same = std::ranges::find_if(holds_, [&](const Hold& hold) {
+    return hold.reason == cause.reason && hold.code == cause.code &&
+           (full || (hold.limit == cause.limit && hold.policy == cause.policy));
+  });
+  Hold& hold = same == holds_.end() ? holds_.emplace_back(cause) : *same;
+  hold.message = cause.message;
+  return hold;
+}
+
+Fate Tasks::record_hold(TaskIndex index, const Outcome& outcome, const std::string& what) {
+  Hold cause{.reason = outcome.reason,
+             .code = outcome.code,
+             .subcode = outcome.reason == Reason::kMemoryLimitExceeded ? kSubcodeMemory : 0,
+             .limit = outcome.limit,
+             .policy = outcome.policy};
+  if (cause.policy.empty() && is_raised(cause, spec_, {})) {
+    cause.tasks.insert(index);
+    release(cause);
+    return Fate::kRetried;
+  }
+  cause.message = what + " " + remedy_for(outcome, spec_, release_command_);
+  Hold& hold = hold_for(cause);
+  hold.tasks.insert(index);
+  if (hold.reason == Reason::kCannotStart && hold.tasks.size() >= kHopelessStarts && !has_started_ &&
+      succeeded_.empty() && failures_.empty()) {
+    for (const auto& [key, tasks] : std::exchange(idle_, {})) hold.tasks.insert(tasks);
+  }
+  return Fate::kHeld;
+}
+
+void Tasks::hold_idle(const std::string& message) {
+  if (idle_.empty()) return;
+  Hold& hold = hold_for(
+      {.reason = Reason::kCannotStart,
+       .code = kCodeCannotCreateProcess,
+       .message = message + " " + remedy_for({.reason = Reason::kCannotStart}, spec_, release_command_),
+       .limit = digest_});
+  for (const auto& [key, tasks] : std::exchange(idle_, {})) hold.tasks.insert(tasks);
+}
+
+void Tasks::release(const Hold& hold) {
+  if (hold.reason == Reason::kMemoryLimitExceeded && is_raised(hold, spec_, {})) {
+    const Bytes size = *size_after(spec_, parse_bytes(hold.limit));
+    hold.tasks.for_each(
+        [&](TaskIndex index) { tried_[index].memory = size > spec_.memory ? size : Bytes{}; });
+  }
+  unsaved_.insert(hold.tasks);
+}
+
+bool Tasks::release_raised(const std::vector<SlotPolicy>& policies) {
+  const size_t before = holds_.size();
+  for (Hold& hold : std::exchange(holds_, {})) {
+    if (is_raised(hold, spec_, policies)) {
+      release(hold);
+    } else {
+      holds_.push_back(std::move(hold));
+    }
+  }
+  return holds_.size() != before;
+}
+
+void Tasks::release_all() {
+  for (const Hold& hold : std::exchange(holds_, {})) release(hold);
+}
+
+void Tasks::begin_save() {
+  saving_.insert(std::exchange(unsaved_, {}));
+}
+
+void Tasks::end_save() {
+  make_idle(std::exchange(saving_, {}));
+}
+
+JobStatus Tasks::status() const {
+  JobStatus status{.idle = idle(),
+                   .running = running_,
+                   .held = held(),
+                   .succeeded = succeeded_.size(),
+                   .failed = failed(),
+                   .requeued = requeued_,
+                   .last_requeue = last_requeue_,
+                   .succeeded_tasks = succeeded_,
+                   .holds = holds_,
+                   .failures = failures_,
+                   .grown = grown_,
+                   .usage = usage_};
+  if (spec_.hold && status.idle > 0 && !is_finished()) {
+    Hold& hold =
+        status.holds.emplace_back(Hold{unsaved_, Reason::kHeldByUser, kCodeUserRequest, 0,
+                                       "spec.hold is set. Clear it, or run " + release_command_ + "."});
+    hold.tasks.insert(saving_);
+    for (const auto& [key, tasks] : idle_) hold.tasks.insert(tasks);
+    status.held += std::exchange(status.idle, 0);
+  }
+  std::map<std::tuple<int, int, Bytes>, IndexSet> alike;
+  for (const auto& [index, past] : tried_) alike[{past.attempts, past.failures, past.memory}].insert(index);
+  for (auto& [past, tasks] : alike) {
+    status.retries.push_back({std::move(tasks), std::get<0>(past), std::get<1>(past), std::get<2>(past)});
+  }
+  return status;
+}
+
+}  // namespace slotwarden::queue

@@ -1,0 +1,104 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "common/api/slot_job.h"
+#include "common/api/slot_policy.h"
+#include "operator/queue/attempt.h"
+
+namespace slotwarden::queue {
+
+// The state of every task of one job. It is built from the stored status and renders the next one.
+//
+// A task that ended or was released may start again only once that is stored. So a new operator that reads
+// the status always agrees with the pods about which attempt is the current one.
+class Tasks {
+ public:
+  // Idle tasks that would start at one size.
+  struct Batch {
+    Bytes key;  // For `start`.
+    Bytes memory;
+    int32_t count = 0;
+  };
+
+  // It starts no tasks while `most_stopped` are held or failed. The messages of holds name `job`.
+  Tasks(JobSpec spec, const JobStatus& stored, int32_t most_stopped, const ObjectMeta& job = {});
+
+  const JobSpec& spec() const { return spec_; }
+  // The spec's template_digest.
+  const std::string& digest() const { return digest_; }
+  void respec(JobSpec spec);
+
+  // Releases the holds whose limit has been raised, and says whether there were any.
+  bool release_raised(const std::vector<SlotPolicy>& policies);
+  void release_all();
+  // The job's pods cannot be made at all.
+  void hold_idle(const std::string& message);
+
+  // Empty while the job may start nothing.
+  std::vector<Batch> batches() const;
+  // Takes the lowest task of a batch that is not empty.
+  Attempt start(Bytes key);
+  // A pod was found. False if it is not the next attempt of an unfinished task.
+  bool adopt(Attempt attempt);
+  // Some task has been seen running.
+  void note_started() { has_started_ = true; }
+  // No pod was made after all.
+  void unstart(TaskIndex index);
+  Fate record(TaskIndex index, const Outcome& outcome);
+
+  // Call these around each write of `status()`.
+  void begin_save();
+  void end_save();  // Only if the write succeeded.
+
+  // The tasks, counts and usage. The phase, times and conditions are left to the caller.
+  JobStatus status() const;
+  // Neither running, held nor finished. spec.hold does not count here.
+  int32_t idle() const { return spec_.count - running_ - held() - succeeded_.size() - failed(); }
+  int32_t running() const { return running_; }
+  // Tasks that may start again once the status is stored.
+  int32_t returning() const { return unsaved_.size() + saving_.size(); }
+  bool is_stopped() const;
+  // Nothing more will ever run.
+  bool is_finished() const;
+
+ private:
+  struct Tried {
+    int attempts = 0;
+    int failures = 0;
+    Bytes memory;
+  };
+
+  Tried tried(TaskIndex index) const;
+  int32_t held() const;
+  int32_t failed() const;
+  void release(const Hold& hold);
+  void make_idle(const IndexSet& tasks);
+  bool take_idle(TaskIndex index);
+  bool take_held(TaskIndex index);
+  Hold& hold_for(const Hold& cause);
+  Fate record_hold(TaskIndex index, const Outcome& outcome, const std::string& what);
+  void record_failure(TaskIndex index, const Outcome& outcome, const std::string& what);
+  void finish(TaskIndex index, const Outcome& outcome);
+
+  JobSpec spec_;
+  std::string digest_;
+  std::string release_command_;
+  int32_t most_stopped_;
+  std::map<Bytes, IndexSet> idle_;  // By Tried::memory, and never empty.
+  IndexSet unsaved_;                // Idle, but not yet stored as such.
+  IndexSet saving_;
+  int32_t running_ = 0;
+  bool has_started_ = false;
+  std::map<TaskIndex, Tried> tried_;  // Only unfinished tasks.
+  IndexSet succeeded_;
+  std::vector<Hold> holds_;
+  std::vector<Failure> failures_;
+  std::vector<GrownSize> grown_;  // Largest first.
+  JobUsage usage_;
+  int32_t requeued_ = 0;
+  std::string last_requeue_;
+};
+
+}  // namespace slotwarden::queue

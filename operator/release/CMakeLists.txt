@@ -1,1 +1,0 @@
-slotwarden_library(release PUBLIC kube PRIVATE api)

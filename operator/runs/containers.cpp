@@ -1,0 +1,141 @@
+#include "operator/runs/containers.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <csignal>
+#include <vector>
+
+#include "common/base/text.h"
+
+namespace slotwarden::runs {
+namespace {
+
+// One end of a container. A sidecar that is restarted has several.
+struct Exit {
+  const ContainerStatus* container;
+  int exit_code;
+  std::optional<Time> finished;
+  bool was_restarted;
+  std::optional<Verdict> verdict;  // A helper's message starts with its name.
+};
+
+// The hook cannot tell that the runtime failed to start the command.
+std::optional<Verdict> read_verdict(std::string_view reason, std::string_view message) {
+  auto verdict = find_verdict(message);
+  const bool is_plain = !verdict || (verdict->reason == Reason::kExited && !verdict->oom_killed);
+  if (!is_plain || (reason != "StartError" && reason != "ContainerCannotRun")) return verdict;
+  std::string_view cause = message.substr(0, message.find(R"(: {"slotwarden")"));
+  if (const size_t exec = cause.find("exec: "); exec != std::string_view::npos) cause.remove_prefix(exec);
+  return Verdict{.reason = Reason::kCannotStart,
+                 .message = "Its command could not be started: " + quoted_sentence(cause)};
+}
+
+std::vector<Exit> exits_of(const TaskPod& task) {
+  using enum ContainerStatus::State;
+  std::vector<Exit> exits;
+  for (const ContainerStatus& each : task.containers) {
+    const auto add = [&](const auto& end, bool was_restarted) {
+      auto verdict = read_verdict(end.reason, end.message);
+      if (verdict && each.role != ContainerStatus::Role::kTask)
+        verdict->message = fmt::format("In container {}: {}", each.name, verdict->message);
+      exits.push_back({&each, end.exit_code, end.finished, was_restarted, std::move(verdict)});
+    };
+    if (each.state == kTerminated) add(each, false);
+    if (each.previous) add(*each.previous, each.state != kWaiting);
+  }
+  return exits;
+}
+
+bool is_refusal(Reason reason) {
+  return reason == Reason::kRejected || reason == Reason::kCannotStart;
+}
+
+// Helpers are stopped once the task has ended, and their exit codes then say nothing. The API keeps whole
+// seconds. Within the second of a failure a SIGKILL came first, since kubelet waits 2 s before it sends one.
+bool outlived(const Exit& exit, const ContainerStatus* deciding) {
+  if (deciding == nullptr) return false;
+  if (exit.finished != deciding->finished) return exit.finished > deciding->finished;
+  return deciding->exit_code == 0 || exit.exit_code != 128 + SIGKILL;
+}
+
+// By the node's clock, or else in kubelet's whole seconds.
+std::optional<Duration> length_of(const Exit& exit) {
+  if (exit.verdict && exit.verdict->run_time) return exit.verdict->run_time;
+  if (!exit.container->started || !exit.finished) return std::nullopt;
+  return std::max(Duration{}, *exit.finished - *exit.container->started);
+}
+
+}  // namespace
+
+bool task_has_ended(const TaskPod& task) {
+  const ContainerStatus* main = task.task();
+  return main != nullptr && main->state == ContainerStatus::State::kTerminated;
+}
+
+std::optional<Verdict> verdict_of(const ContainerStatus& container) {
+  return read_verdict(container.reason, container.message);
+}
+
+const ContainerStatus* deciding_container(const TaskPod& task) {
+  for (const ContainerStatus& each : task.containers) {
+    const bool failed = each.state == ContainerStatus::State::kTerminated && each.exit_code != 0;
+    if (each.role == ContainerStatus::Role::kInit && failed) return &each;
+  }
+  return task_has_ended(task) ? task.task() : nullptr;
+}
+
+std::optional<Verdict> memory_verdict(const TaskPod& task) {
+  for (const Exit& exit : exits_of(task)) {
+    if (exit.verdict && exit.verdict->reason == Reason::kMemoryLimitExceeded) return exit.verdict;
+  }
+  return std::nullopt;
+}
+
+std::optional<Verdict> lost_helper(const TaskPod& task) {
+  const ContainerStatus* deciding = deciding_container(task);
+  const bool succeeded = deciding != nullptr && deciding->exit_code == 0;
+  for (Exit& exit : exits_of(task)) {
+    if (!exit.verdict || exit.container == deciding) continue;
+    const Reason reason = outcome_of(*exit.verdict, outlived(exit, deciding) ? 0 : exit.exit_code);
+    if (reason == Reason::kSucceeded || reason == Reason::kFailed) continue;
+    if (is_refusal(reason) && exit.was_restarted) continue;
+    // A task that succeeded did without its companion, though the slot was still too small if that outgrew
+    // it. An init container that was cut short may exit 0 and leave the task with half its input.
+    const bool dispensable = succeeded && exit.container->role == ContainerStatus::Role::kCompanion;
+    if (dispensable && reason != Reason::kMemoryLimitExceeded) continue;
+    exit.verdict->reason = reason;
+    exit.verdict->ran_on = false;
+    return exit.verdict;
+  }
+  return std::nullopt;
+}
+
+std::string describe_kills(const TaskPod& task) {
+  std::string text;
+  for (const Exit& exit : exits_of(task)) {
+    if (exit.verdict && (exit.verdict->oom_killed || exit.verdict->reason == Reason::kNodeOutOfMemory))
+      text += " " + exit.verdict->message;
+  }
+  return text;
+}
+
+queue::AttemptUsage usage_of(const TaskPod& task) {
+  queue::AttemptUsage usage;
+  const auto add = [](std::optional<Duration>& sum, std::optional<Duration> part) {
+    if (part) sum = sum.value_or(Duration{}) + *part;
+  };
+  bool has_all_cpu = true;
+  for (const Exit& exit : exits_of(task)) {
+    const Verdict verdict = exit.verdict.value_or(Verdict{});
+    if (is_refusal(verdict.reason)) continue;
+    usage.peak_memory = std::max(usage.peak_memory, verdict.peak_memory);
+    add(usage.cpu_time, verdict.cpu_time);
+    has_all_cpu = has_all_cpu && verdict.cpu_time;
+    if (exit.container->role != ContainerStatus::Role::kCompanion) add(usage.run_time, length_of(exit));
+  }
+  if (!has_all_cpu) usage.cpu_time.reset();
+  return usage;
+}
+
+}  // namespace slotwarden::runs

@@ -1,0 +1,184 @@
+#include "operator/runs/run.h"
+
+#include <utility>
+
+#include "common/base/text.h"
+#include "operator/runs/supervision.h"
+
+namespace slotwarden::runs {
+namespace {
+
+// For the watch to show a pod that has been created, before the server is asked.
+constexpr Duration kWatchPatience = std::chrono::seconds(10);
+
+void on(Run& run, CreationSent) {
+  run.stage = Stage::kCreating;
+}
+
+void on(Run& run, CreationAnswered) {
+  run.stage = Stage::kLive;
+}
+
+void on(Run& run, PodSeen seen) {
+  Pod& pod = seen.pod;
+  if (run.stage == Stage::kPlaced) run.stage = Stage::kLive;
+  if (!pod.task) pod.task = run.pod->task;  // Someone has taken its labels off.
+  // kubelet's own last request moves the time of a deletion.
+  if (run.pod && run.pod->meta.deletion_has_grace) {
+    pod.meta.deletion_requested = run.pod->meta.deletion_requested;
+    pod.meta.deletion_has_grace = true;
+  }
+  run.node = pod.place();
+  run.pod = std::move(pod);
+}
+
+void on(Run& run, PodGone gone) {
+  if (!run.pod) return;
+  if (gone.last && gone.last->task) run.pod = std::move(gone.last);
+  run.pod_is_gone = true;
+}
+
+void on(Run& run, PodLookedUp answer) {
+  run.no_pod = std::move(answer.missing);
+  run.look_up_at.reset();
+  run.looking_up = false;
+}
+
+void on(Run& run, Booked booked) {
+  run.booking = booked.id;
+}
+
+void on(Run& run, const Preempted& preempted) {
+  // If its work is done, its companions are stopped shortly anyway.
+  if (run.stop || (run.pod && task_has_ended(*run.pod->task))) return;
+  run.stop = Stop{Reason::kPreempted, quoted_sentence(preempted.message)};
+}
+
+void on(Run& run, OutcomeRecorded recorded) {
+  run.verdict = recorded.verdict;
+}
+
+void on(Run& run, OutcomeStored) {
+  ++run.stored;
+}
+
+void on(Run& run, JobGone gone) {
+  run.job_gone = gone.pods;
+}
+
+void on(Run&, SurroundingsChanged) {}
+
+bool has_pod(const Run& run) {
+  return run.pod && !run.pod_is_gone;
+}
+
+void end(Run& run, Step& step) {
+  step.ended = std::exchange(run.stage, Stage::kEnded) != Stage::kEnded;
+  run.slow_start.clear();
+}
+
+void end_with(Run& run, const queue::Outcome& outcome, Step& step) {
+  end(run, step);
+  step.outcomes.assign(run.attempts.size(), outcome);
+}
+
+void await_pod(Run& run, Time now, Step& step) {
+  if (!run.look_up_at) run.look_up_at = now + kWatchPatience;
+  if (now < *run.look_up_at) {
+    step.look_again = run.look_up_at;
+  } else {
+    step.look_up_pod = !std::exchange(run.looking_up, true);
+  }
+}
+
+void remove_pod(Run& run, Step& step) {
+  step.remove_pod = !std::exchange(run.removal_sent, true);
+}
+
+queue::Outcome outcome_of(const Run& run, const Surroundings& around) {
+  Pod pod = *run.pod;
+  // A pod that we removed was not told why. If it had ended before that, its own outcome stands.
+  const bool removed = run.stop && (!pod.ended() || (run.removal_sent && pod.meta.deletion_requested));
+  if (removed && pod.task->stop.empty()) pod.task->stop = encode_stop(*run.stop);
+  if (!pod.ended() && !pod.meta.deletion_requested) pod.meta.deletion_requested = around.now;
+  return judge(pod, around.spec->oom_policy, around.policy);
+}
+
+void watch_over(Run& run, const Surroundings& around, Step& step) {
+  const Pod& pod = *run.pod;
+  Supervision advice = supervise(pod, {*around.spec, around.now, run.in_trouble_since, around.start_timeout});
+  run.in_trouble_since =
+      advice.in_trouble ? std::optional(run.in_trouble_since.value_or(around.now)) : std::nullopt;
+  run.slow_start = std::move(advice.slow_start);
+  if (!run.stop) run.stop = std::move(advice.stop);
+
+  if (pod.node.empty() && (run.stop || pod.meta.deletion_requested)) {
+    remove_pod(run, step);
+  } else if (!run.stop) {
+    step.look_again = advice.look_again;
+  } else if (pod.task->stop.empty() && !std::exchange(run.stop_sent, true)) {
+    step.stop_pod = run.stop;
+  }
+}
+
+void advance_live(Run& run, const Surroundings& around, Step& step) {
+  if (!run.pod) {
+    if (!run.no_pod) return await_pod(run, around.now, step);
+    return end_with(run, {.reason = Reason::kRejected, .message = *run.no_pod, .node = run.node}, step);
+  }
+  step.bound = !run.pod->node.empty() && !std::exchange(run.bound, true);
+  // An outcome comes only from a pod that has ended or is gone, so a task never has two live pods.
+  if (run.pod->ended() || run.pod_is_gone) return end_with(run, outcome_of(run, around), step);
+
+  const ContainerStatus* task = run.pod->task->task();
+  if (task != nullptr && task->state == ContainerStatus::State::kRunning) {
+    step.running = task->started.value_or(around.now);
+  }
+  if (!around.node_is_lost) return watch_over(run, around, step);
+  run.stop = Stop{Reason::kNodeLost, "Its node was deleted or stopped answering."};
+  remove_pod(run, step);
+}
+
+// The pod keeps its finalizer until every outcome is stored, so a new operator finds each in one of the two.
+void advance_ended(const Run& run, Step& step) {
+  step.done = run.stored == run.attempts.size();
+  if (step.done && has_pod(run)) step.disposal = Disposal::kKeep;
+}
+
+void advance_without_job(Run& run, Time now, Step& step) {
+  if (has_pod(run)) {
+    // A pod that has lost its owner is no longer ours to delete.
+    step.disposal = run.pod->task->job_uid.empty() ? Disposal::kOrphan : *run.job_gone;
+    if (!run.pod->ended()) return;  // It counts against its group's quota for as long as it runs.
+  } else if (!run.pod && !run.no_pod && run.job_gone == Disposal::kDelete) {
+    return await_pod(run, now, step);
+  }
+  end(run, step);
+  step.done = true;
+}
+
+}  // namespace
+
+void apply(Run& run, Event event) {
+  std::visit([&](auto& each) { on(run, std::move(each)); }, event);
+}
+
+bool owns(const Run& run, const Pod& pod) {
+  return run.pod ? run.pod->meta.uid == pod.meta.uid : pod.task && pod.task->job_uid == run.job_uid;
+}
+
+Step advance(Run& run, const Surroundings& surroundings) {
+  Step step;
+  // While a creation is in flight its pod must stay, or a repeated request would bring it back.
+  if (run.stage == Stage::kPlaced || run.stage == Stage::kCreating) return step;
+  if (run.job_gone) {
+    advance_without_job(run, surroundings.now, step);
+  } else if (run.stage == Stage::kLive) {
+    advance_live(run, surroundings, step);
+  } else {
+    advance_ended(run, step);
+  }
+  return step;
+}
+
+}  // namespace slotwarden::runs

@@ -1,0 +1,126 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "operator/negotiator/work.h"
+#include "operator/runs/judge.h"
+#include "operator/runs/task_pod.h"
+
+// One pod and the attempts in it, from their placement until their outcomes are stored. `apply` notes what
+// has happened to a run, and `advance` works out what follows.
+namespace slotwarden::runs {
+
+enum class Stage {
+  kPlaced,    // Nothing has been sent.
+  kCreating,  // Its pod may or may not exist.
+  kLive,
+  kEnded,  // Its outcomes are under review, or wait to be stored.
+};
+
+// What becomes of a pod that no run needs any more.
+enum class Disposal {
+  kKeep,    // For its logs, while it is among the newest of its job.
+  kOrphan,  // It loses our finalizer and is left alone.
+  kDelete,
+};
+
+struct Run {
+  // Its pod's "namespace/name".
+  std::string key() const { return ns + "/" + name; }
+
+  std::string ns;
+  std::string name;
+  std::string job;  // Its key.
+  std::string job_uid;
+  std::vector<queue::Attempt> attempts;  // Never empty. The first names the pod.
+  std::string node;
+  Resources granted;
+  std::string fixed_slot;
+  negotiator::TaskId booking = 0;  // Under which the negotiator counts it, or 0.
+  uint64_t serial = 0;             // Rises with each run that is added to the table.
+
+  Stage stage = Stage::kPlaced;
+  std::optional<Pod> pod;  // As last seen.
+  bool pod_is_gone = false;
+  bool bound = false;
+  std::optional<Time> look_up_at;  // While the watch has not shown its pod.
+  bool looking_up = false;
+  std::optional<std::string> no_pod;  // Why it will never show it.
+
+  std::optional<Stop> stop;
+  bool stop_sent = false;
+  bool removal_sent = false;
+  std::optional<Time> in_trouble_since;
+  std::string slow_start;
+
+  std::optional<Disposal> job_gone;  // With what its pod's fate is to be.
+  size_t stored = 0;                 // How many of its outcomes.
+  Reason verdict = Reason::kExited;  // The last that was recorded.
+};
+
+// What happens to a run.
+struct CreationSent {};
+struct CreationAnswered {};  // The pod was made, or its name is taken.
+struct PodSeen {
+  Pod pod;
+};
+struct PodGone {
+  std::optional<Pod> last;
+};
+struct PodLookedUp {
+  std::optional<std::string> missing;  // Why it has no pod. Nothing if it has one, or no answer came.
+};
+struct Booked {
+  negotiator::TaskId id;
+};
+struct Preempted {
+  std::string message;
+};
+struct OutcomeRecorded {
+  Reason verdict;
+};
+struct OutcomeStored {};
+struct JobGone {
+  Disposal pods;
+};
+struct SurroundingsChanged {};  // Its job's spec, or whether its node is lost.
+
+using Event = std::variant<CreationSent, CreationAnswered, PodSeen, PodGone, PodLookedUp, Booked, Preempted,
+                           OutcomeRecorded, OutcomeStored, JobGone, SurroundingsChanged>;
+
+void apply(Run& run, Event event);
+
+// Whether the pod is this run's, and not another of the same name.
+bool owns(const Run& run, const Pod& pod);
+
+struct Surroundings {
+  const JobSpec* spec = nullptr;  // Null once the job is gone.
+  bool node_is_lost = false;
+  const SlotPolicy* policy = nullptr;  // The node's, if it has one.
+  Duration start_timeout = std::chrono::minutes(30);
+  Time now;
+};
+
+// What follows from a run's state. Each of these is said once, except `running`, `disposal` and `look_again`.
+struct Step {
+  bool bound = false;
+  std::optional<Time> running;  // Since when its task's container has been.
+
+  bool look_up_pod = false;
+  std::optional<Stop> stop_pod;  // Have kubelet end it. It then stays, with its logs.
+  bool remove_pod = false;       // No kubelet will report on it.
+
+  bool ended = false;                    // It takes no more room, on its node or in its quota.
+  std::vector<queue::Outcome> outcomes;  // One for each attempt.
+  std::optional<Disposal> disposal;
+  bool done = false;  // Forget it.
+
+  std::optional<Time> look_again;  // The next step may differ then, although nothing has happened.
+};
+
+Step advance(Run& run, const Surroundings& surroundings);
+
+}  // namespace slotwarden::runs

@@ -1,0 +1,230 @@
+#include "operator/runs/task_pod.h"
+
+#include <filesystem>
+
+#include "common/api/fields.h"
+#include "common/base/text.h"
+
+namespace slotwarden::runs {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr const char* kShmVolume = "slotwarden-shm";
+// Or a task that ignores SIGTERM could outlast every hold, limit and preemption.
+constexpr int64_t kLongestGraceSeconds = 600;
+
+// Libraries that would otherwise start a thread for every core of the node.
+constexpr std::array kThreadCountVariables{"CUBACORES",         "GOMAXPROCS",           "JULIA_NUM_THREADS",
+                                           "MKL_NUM_THREADS",   "NUMEXPR_NUM_THREADS",  "OMP_NUM_THREADS",
+                                           "OMP_THREAD_LIMIT",  "OPENBLAS_NUM_THREADS", "PYTHON_CPU_COUNT",
+                                           "RAYON_NUM_THREADS", "ROOT_MAX_THREADS",     "TF_NUM_THREADS"};
+
+Json& append(Json& list) {
+  list.push_back(Json::object());
+  return list.back();
+}
+
+void put_default(Json& object, const char* name, Json value) {
+  if (field(object, name).is_null()) put(object, name, std::move(value));
+}
+
+bool lists(const Json& object, const char* list, const char* key, std::string_view value) {
+  bool found = false;
+  for_each_in(object, list, [&](const Json& each) { found = found || text_of(each, key) == value; });
+  return found;
+}
+
+// kubelet expands $(NAME) in a variable's value, and turns $$ into $.
+std::string literal(std::string_view text) {
+  std::string escaped;
+  for (const char c : text) escaped.append(c == '$' ? 2 : 1, c);
+  return escaped;
+}
+
+// Ours come first, so that the template's own variables can refer to them.
+void add_environment(Json& container, const JobSpec& spec, const PodOrder& order) {
+  Json env = Json::array();
+  const auto add = [&](const char* name, const std::string& value) {
+    if (lists(container, "env", "name", name)) return;
+    Json& variable = append(env);
+    put(variable, "name", name);
+    put(variable, "value", value);
+  };
+  add("SLOT_TASK_INDEX", std::to_string(order.index));
+  if (!spec.items.empty()) add("SLOT_TASK_ITEM", literal(spec.items.at(static_cast<size_t>(order.index))));
+  add("SLOT_CPUS", fmt::format("{}", static_cast<double>(order.granted.cpus.value) / 1000));
+  add("SLOT_MEMORY_BYTES", std::to_string(order.granted.memory.value));
+  const std::string threads = std::to_string(std::max<int64_t>(1, order.granted.cpus.value / kCore.value));
+  // A template that sets OpenMP's thread count would be overruled by our limit.
+  const bool own_openmp = lists(container, "env", "name", "OMP_NUM_THREADS");
+  for (const char* name : kThreadCountVariables) {
+    if (!own_openmp || !std::string_view(name).starts_with("OMP_")) add(name, threads);
+  }
+  for_each_in(container, "env", [&](const Json& variable) { env.push_back(variable); });
+  put(container, "env", std::move(env));
+}
+
+// One container at a time requests the slot, so the pod's request is the slot's. None has a CPU limit, which
+// keeps every task in one QoS class, where their weights are comparable.
+void size_container(Json& container, const Resources& slot, bool requests_slot) {
+  Json& resources = container["resources"];
+  put(resources["requests"], "cpu", requests_slot ? slot.cpus : MilliCpu{});
+  put(resources["requests"], "memory", requests_slot ? slot.memory : Bytes{});
+  put(resources["limits"], "memory", slot.memory);
+  resources["limits"].erase("cpu");
+}
+
+// kubelet must read the hook's file, and not a volume's content or the task's last log lines.
+void guard_verdict(Json& container) {
+  put(container, "terminationMessagePolicy", "File");
+  std::string path = "/dev/termination-log";
+  read(container, "terminationMessagePath", path);
+  const auto normal = [](const std::string& text) {
+    return std::filesystem::path("/" + text + "/").lexically_normal();
+  };
+  for_each_in(container, "volumeMounts", [&](const Json& mount) {
+    if (normal(text_of(mount, "mountPath")) != normal(path)) return;
+    throw Error("nothing may be mounted at {}, where the verdict goes", printable(path));
+  });
+}
+
+void fit_containers(Json& pod, const JobSpec& spec, const PodOrder& order) {
+  int companions = 0;
+  bool mounts_shm = false;
+  for (const std::string list : {"initContainers", "containers"}) {
+    if (field(pod, list).is_null()) continue;
+    if (!pod[list].is_array()) throw Error("{}: must be a list", list);
+    for (Json& container : pod[list]) {
+      const bool is_task = list == "containers" && &container == &pod[list].front();
+      const bool is_init = list == "initContainers" && text_of(container, "restartPolicy") != "Always";
+      companions += is_task || is_init ? 0 : 1;
+      size_container(container, order.granted, is_task || is_init);
+      add_environment(container, spec, order);
+      guard_verdict(container);
+      if (is_task) container.erase("restartPolicy");
+      if (is_task) container.erase("restartPolicyRules");
+      if (lists(container, "volumeMounts", "mountPath", "/dev/shm")) continue;
+      Json& mount = append(container["volumeMounts"]);
+      put(mount, "name", kShmVolume);
+      put(mount, "mountPath", "/dev/shm");
+      mounts_shm = true;
+    }
+  }
+  if (mounts_shm) {
+    // With no sizeLimit it is as large as the slot. A smaller one would fill up without leaving evidence.
+    Json& volume = append(pod["volumes"]);
+    put(volume, "name", kShmVolume);
+    put(volume["emptyDir"], "medium", "Memory");
+  }
+  // The containers' limits would add up to more than the slot.
+  pod.erase("resources");
+  if (companions > 0) size_container(pod, order.granted, true);
+}
+
+void place(Json& pod, const JobSpec& spec, const std::string& node) {
+  if (!spec.pod.needs_scheduler) return put(pod, "nodeName", node);
+  // The node already meets the template's own required affinity.
+  pod.erase("nodeName");
+  Json& required = pod["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"];
+  required = Json::object();
+  Json& by_name = append(append(required["nodeSelectorTerms"])["matchFields"]);
+  put(by_name, "key", "metadata.name");
+  put(by_name, "operator", "In");
+  by_name["values"].push_back(node);
+}
+
+// Kubernetes would delete the pod after 5 minutes, whatever the operator's own patience with a silent node.
+void tolerate_silence(Json& pod) {
+  for (const char* key : {"node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"}) {
+    if (lists(pod, "tolerations", "key", key)) continue;
+    Json& toleration = append(pod["tolerations"]);
+    put(toleration, "key", key);
+    put(toleration, "operator", "Exists");
+    put(toleration, "effect", "NoExecute");
+  }
+}
+
+void fill_spec(Json& pod, const JobSpec& spec, const PodOrder& order) {
+  const std::string runtime_class = text_of(pod, "runtimeClassName");
+  if (!runtime_class.empty() && runtime_class != names::kRuntimeClass) {
+    throw Error("runtimeClassName: must be {} or absent, because that is what enforces the slot",
+                names::kRuntimeClass);
+  }
+  put(pod, "runtimeClassName", names::kRuntimeClass);
+  put(pod, "restartPolicy", "Never");
+  int64_t grace = 0;
+  read(pod, "terminationGracePeriodSeconds", grace);
+  if (grace > kLongestGraceSeconds) put(pod, "terminationGracePeriodSeconds", kLongestGraceSeconds);
+  put_default(pod, "automountServiceAccountToken", false);
+  if (field(field(pod, "securityContext"), "seccompProfile").is_null()) {
+    put(pod["securityContext"]["seccompProfile"], "type", "RuntimeDefault");
+  }
+  tolerate_silence(pod);
+  fit_containers(pod, spec, order);
+  place(pod, spec, order.node);
+}
+
+void fill_metadata(Json& meta, const ObjectMeta& job, const JobSpec& spec, const PodOrder& order) {
+  for (const char* name : {"generateName", "uid", "resourceVersion", "ownerReferences", "finalizers"}) {
+    if (meta.is_object()) meta.erase(name);
+  }
+  put(meta, "name", pod_name(job, order.index, order.attempt));
+  put(meta, "namespace", job.ns);
+  meta["finalizers"].push_back(names::kOutcomeFinalizer);
+  Json& owner = append(meta["ownerReferences"]);
+  put(owner, "apiVersion", SlotJob::kApiVersion);
+  put(owner, "kind", SlotJob::kKind);
+  put(owner, "name", job.name);
+  put(owner, "uid", job.uid);
+  put(owner, "controller", true);
+  put(owner, "blockOwnerDeletion", true);
+
+  Json& labels = meta["labels"];
+  put(labels, names::kJobLabel, job.name);
+  put(labels, names::kTaskLabel, std::to_string(order.index));
+  put(labels, names::kAttemptLabel, std::to_string(order.attempt));
+
+  Json& annotations = meta["annotations"];
+  put(annotations, names::kMemoryAnnotation, order.granted.memory);
+  put(annotations, names::kCpusAnnotation, order.granted.cpus);
+  put(annotations, names::kOomPolicyAnnotation, to_string(spec.oom_policy));
+  put(annotations, names::kNodeAnnotation, order.node);
+  put(annotations, names::kGroupAnnotation, spec.group);
+  put(annotations, names::kUserAnnotation, spec.user);
+  annotations.erase(names::kStopAnnotation);
+  // These would pass the pod off as one of kubelet's own, on which it does not report.
+  for (const char* name : {"kubernetes.io/config.mirror", "kubernetes.io/config.source"})
+    annotations.erase(name);
+  annotations.erase(names::kSlotAnnotation);
+  put_if_any(annotations, names::kSlotAnnotation, order.fixed_slot);
+}
+
+}  // namespace
+
+std::string pod_name(const ObjectMeta& job, TaskIndex index, int attempt) {
+  return fmt::format("{}-{:05x}-{}-{}", job.name, stable_hash(job.uid) >> 44, index, attempt);
+}
+
+std::string make_pod(const ObjectMeta& job, const JobSpec& spec, const std::string& digest,
+                     const PodOrder& order) {
+  if (!spec.pod.problem.empty()) throw Error("{}", spec.pod.problem);
+  try {
+    Json pod = Json::parse(spec.pod.json);
+    put(pod, "apiVersion", "v1");
+    put(pod, "kind", "Pod");
+    fill_spec(pod["spec"], spec, order);
+    fill_metadata(pod["metadata"], job, spec, order);
+    Json& annotations = pod["metadata"]["annotations"];
+    put(annotations, names::kContainerAnnotation, text_of(pod["spec"]["containers"].front(), "name"));
+    put(annotations, names::kTemplateAnnotation, digest);
+    return serialize(pod);
+  } catch (const Error& error) {
+    throw Error("spec.template.spec.{}", error.what());
+  } catch (const Json::exception&) {
+    throw Error(
+        "spec.template: labels, annotations, resources or affinity is not a map, or volumes is not a list");
+  }
+}
+
+}  // namespace slotwarden::runs

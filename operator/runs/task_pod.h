@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+
+#include "common/api/slot_job.h"
+
+// Makes the pod for a run.
+namespace slotwarden::runs {
+
+struct PodOrder {
+  TaskIndex index = 0;
+  int attempt = 0;
+  std::string node;
+  Resources granted;
+  std::string fixed_slot;
+};
+
+// The same for every operator, so that a second try to create the pod fails instead of doubling it. The job's
+// UID is in it, so that a job re-created under its name does not meet the old pods.
+std::string pod_name(const ObjectMeta& job, TaskIndex index, int attempt);
+
+// JSON. Throws, naming the field, if the template cannot make a pod; the API server finds the rest.
+std::string make_pod(const ObjectMeta& job, const JobSpec& spec, const std::string& digest,
+                     const PodOrder& order);
+
+}  // namespace slotwarden::runs

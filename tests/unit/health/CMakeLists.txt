@@ -1,0 +1,1 @@
+slotwarden_tests(health_test unit health)

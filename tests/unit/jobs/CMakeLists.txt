@@ -1,1 +1,0 @@
-slotwarden_tests(jobs_test unit jobs)

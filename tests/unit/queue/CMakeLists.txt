@@ -1,0 +1,1 @@
+slotwarden_tests(queue_test unit queue)

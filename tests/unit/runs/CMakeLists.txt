@@ -1,0 +1,1 @@
+slotwarden_tests(runs_test unit runs)

@@ -1,0 +1,157 @@
+#include <gmock/gmock.h>
+
+#include "operator/runs/finished_pods.h"
+#include "operator/runs/run_table.h"
+
+namespace slotwarden::runs {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::ElementsAre;
+using testing::Field;
+using testing::IsEmpty;
+
+const Time kMade{1000s};
+
+Pod a_pod(PodPhase phase, const std::string& name = "sweep-0") {
+  const bool ended = phase == PodPhase::kSucceeded || phase == PodPhase::kFailed;
+  const ContainerStatus task{
+      .role = ContainerStatus::Role::kTask,
+      .state = ended ? ContainerStatus::State::kTerminated : ContainerStatus::State::kRunning,
+      .exit_code = phase == PodPhase::kFailed ? 1 : 0,
+      .started = kMade};
+  return {.meta = {.ns = "lab", .name = name, .uid = name, .generation = 1, .created = kMade},
+          .node = "a",
+          .phase = phase,
+          .task = TaskPod{.job_uid = "job", .has_finalizer = true, .containers = {task}}};
+}
+
+auto ends_as(Reason reason) {
+  return Field(&queue::Outcome::reason, reason);
+}
+
+class ARun : public testing::Test {
+ protected:
+  ARun() { add({{0, 0}}); }
+
+  void add(std::vector<queue::Attempt> attempts) {
+    table_.add(
+        {.ns = "lab", .name = "sweep-0", .job_uid = "job", .attempts = std::move(attempts), .node = "a"});
+  }
+
+  Step after(Event event) {
+    table_.apply(key_, std::move(event));
+    return table_.advance(key_, around_);
+  }
+
+  const std::string key_ = "lab/sweep-0";
+  RunTable table_;
+  JobSpec spec_;
+  Surroundings around_{.spec = &spec_, .now = kMade};
+};
+
+TEST_F(ARun, KeepsItsPodUntilEveryOutcomeIsStored) {
+  table_.erase(key_);
+  add({{0, 0}, {1, 0}});
+  const Step ended = after(PodSeen{a_pod(PodPhase::kSucceeded)});
+  EXPECT_TRUE(ended.ended);
+  EXPECT_THAT(ended.outcomes, ElementsAre(ends_as(Reason::kSucceeded), ends_as(Reason::kSucceeded)));
+  EXPECT_THAT(after(PodSeen{a_pod(PodPhase::kSucceeded)}).outcomes, IsEmpty());
+  EXPECT_EQ(after(OutcomeStored{}).disposal, std::nullopt);
+  const Step stored = after(OutcomeStored{});
+  EXPECT_EQ(stored.disposal, Disposal::kKeep);
+  EXPECT_TRUE(stored.done);
+}
+
+TEST_F(ARun, IsNotJudgedWhileItsCreationMayBeRepeated) {
+  after(CreationSent{});
+  EXPECT_THAT(after(PodSeen{a_pod(PodPhase::kSucceeded)}).outcomes, IsEmpty());
+  EXPECT_THAT(after(CreationAnswered{}).outcomes, ElementsAre(ends_as(Reason::kSucceeded)));
+}
+
+TEST_F(ARun, IsStoppedOnceAndHasNoOutcomeUntilItsPodEnds) {
+  after(PodSeen{a_pod(PodPhase::kRunning)});
+  EXPECT_EQ(after(Preempted{"Taken back"}).stop_pod->reason, Reason::kPreempted);
+  const Step waiting = after(SurroundingsChanged{});
+  EXPECT_FALSE(waiting.stop_pod || waiting.ended);
+}
+
+TEST_F(ARun, WakesWhenItsTimeIsUp) {
+  spec_.max_runtime = 1min;
+  after(PodSeen{a_pod(PodPhase::kRunning)});
+  around_.now = table_.next_deadline().value();
+  EXPECT_THAT(table_.take_due(around_.now), ElementsAre(key_));
+  EXPECT_EQ(table_.advance(key_, around_).stop_pod->reason, Reason::kRuntimeExceeded);
+}
+
+TEST_F(ARun, AsksForAPodThatTheWatchNeverShows) {
+  around_.now = after(CreationAnswered{}).look_again.value();
+  EXPECT_TRUE(after(SurroundingsChanged{}).look_up_pod);
+  EXPECT_FALSE(after(SurroundingsChanged{}).look_up_pod);
+  EXPECT_EQ(after(PodLookedUp{}).look_again, around_.now + 10s);
+  EXPECT_THAT(after(PodLookedUp{"It vanished."}).outcomes, ElementsAre(ends_as(Reason::kRejected)));
+}
+
+TEST_F(ARun, OnALostNodeEndsOnceItsPodIsGone) {
+  around_.node_is_lost = true;
+  const Step lost = after(PodSeen{a_pod(PodPhase::kRunning)});
+  EXPECT_TRUE(lost.remove_pod && !lost.ended);
+  EXPECT_THAT(after(PodGone{}).outcomes, ElementsAre(ends_as(Reason::kNodeLost)));
+}
+
+TEST_F(ARun, ThatSucceededBeforeItsNodeWentCountsThoughTheNewsCameSecond) {
+  around_.node_is_lost = true;
+  after(PodSeen{a_pod(PodPhase::kRunning)});
+  EXPECT_THAT(after(PodSeen{a_pod(PodPhase::kSucceeded)}).outcomes, ElementsAre(ends_as(Reason::kSucceeded)));
+}
+
+TEST_F(ARun, WithoutItsJobTakesRoomForAsLongAsItRuns) {
+  after(PodSeen{a_pod(PodPhase::kRunning)});
+  around_.spec = nullptr;
+  const Step orphaned = after(JobGone{Disposal::kDelete});
+  EXPECT_TRUE(orphaned.disposal == Disposal::kDelete && !orphaned.ended);
+  const Step last = after(PodSeen{a_pod(PodPhase::kFailed)});
+  EXPECT_TRUE(last.ended && last.done && last.outcomes.empty());
+}
+
+TEST_F(ARun, IsCountedByItsStage) {
+  const auto counts = [&] {
+    return std::tuple(table_.first_placed() != nullptr, table_.creating(), table_.without_pod(),
+                      table_.summary("job").unbound, table_.sent("job"));
+  };
+  EXPECT_EQ(counts(), std::tuple(true, 0U, 1U, 1, 0));
+  after(CreationSent{});
+  EXPECT_EQ(counts(), std::tuple(false, 1U, 1U, 1, 1));
+  after(CreationAnswered{});
+  after(PodSeen{a_pod(PodPhase::kRunning)});
+  EXPECT_EQ(counts(), std::tuple(false, 0U, 0U, 0, 1));
+  after(PodSeen{a_pod(PodPhase::kFailed)});
+  EXPECT_EQ(counts(), std::tuple(false, 0U, 0U, 0, 0));
+  EXPECT_EQ(table_.summary("job").runs, 1);
+}
+
+auto is_pod(const std::string& name) {
+  return Field(&PodId::name, name);
+}
+
+TEST(FinishedPods, TheOldestWithTheCommonestVerdictGoesFirst) {
+  FinishedPods pods(2);
+  pods.dispose(a_pod(PodPhase::kFailed, "bad"), Disposal::kKeep, Reason::kFailed);
+  pods.dispose(a_pod(PodPhase::kSucceeded, "old"), Disposal::kKeep, Reason::kSucceeded);
+  const Cleanup third = pods.dispose(a_pod(PodPhase::kSucceeded, "new"), Disposal::kKeep, Reason::kSucceeded);
+  EXPECT_THAT(third.remove_finalizer, ElementsAre(is_pod("new")));
+  EXPECT_THAT(third.delete_pod, ElementsAre(is_pod("old")));
+  EXPECT_THAT(pods.job_gone("job", Disposal::kDelete).delete_pod, ElementsAre(is_pod("bad"), is_pod("new")));
+}
+
+TEST(FinishedPods, EachWriteIsAskedForOnce) {
+  FinishedPods pods(2);
+  const Pod pod = a_pod(PodPhase::kRunning);
+  EXPECT_THAT(pods.dispose(pod, Disposal::kDelete, Reason::kExited).delete_pod,
+              ElementsAre(is_pod("sweep-0")));
+  const Cleanup again = pods.dispose(pod, Disposal::kDelete, Reason::kExited);
+  EXPECT_TRUE(again.remove_finalizer.empty() && again.delete_pod.empty());
+}
+
+}  // namespace
+}  // namespace slotwarden::runs
