@@ -1,0 +1,134 @@
+#include "tests/support/simulation/kubelets.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace slotwarden::simulation {
+namespace {
+
+using namespace std::chrono_literals;
+using ContainerState = ContainerStatus::State;
+
+}  // namespace
+
+Kubelets::Kubelets(World& world, ApiServer& api) : world_(world), api_(api) {
+  api.watch([this](const controller::Event& event) {
+    if (const auto* pod = std::get_if<Pod>(&event)) changed(*pod);
+    if (const auto* gone = std::get_if<controller::Deleted<Pod>>(&event)) changed(*gone->last);
+    if (const auto* gone = std::get_if<controller::Deleted<Node>>(&event)) {
+      for (auto& [task, processes] : processes_) {
+        for (Process& each : processes) each.running = each.running && each.node != gone->meta.name;
+      }
+    }
+  });
+}
+
+Kubelets::Process* Kubelets::process_of(const Pod& pod) {
+  std::vector<Process>& processes = processes_[{pod.task->job_uid, pod.task->index}];
+  const auto found = std::ranges::find(processes, runs::id_of(pod), &Process::pod);
+  return found == processes.end() ? nullptr : &*found;
+}
+
+void Kubelets::changed(const Pod& pod) {
+  if (seen_.insert(pod.meta.uid).second) {
+    world_.after(world_.up_to(300ms), [this, id = runs::id_of(pod)] { start(id); });
+  }
+  // It takes a while to die, so that an operator which does not wait for that shows an overlap.
+  if (pod.meta.generation > 1 && !pod.ended() && stopping_.insert(pod.meta.uid).second) {
+    world_.after(world_.up_to(2s), [this, pod] { kill(pod); });
+  }
+}
+
+void Kubelets::start(const runs::PodId& id) {
+  const Pod* stored = api_.find(id);
+  if (stored == nullptr || stored->meta.generation > 1 || !api_.nodes().contains(stored->node)) return;
+  const Pod pod = *stored;
+  if (world_.fault("kubelet rejects a pod", 25)) return report(pod, {}, "OutOfmemory");
+  check_start(pod);
+  processes_[{pod.task->job_uid, pod.task->index}].push_back({id, pod.node, pod.task->attempt});
+  api_.edit(id, [&](Pod& edited) {
+    edited.phase = PodPhase::kRunning;
+    edited.task->observed_generation = 1;
+    edited.task->containers = {
+        {.role = ContainerStatus::Role::kTask, .state = ContainerState::kRunning, .started = world_.now()}};
+  });
+  world_.after(world_.up_to(4s), [this, pod] { exit(pod); });
+}
+
+void Kubelets::check_start(const Pod& pod) {
+  for (const Process& earlier : processes_[{pod.task->job_uid, pod.task->index}]) {
+    const auto problem = [&](const char* what) {
+      world_.problem(fmt::format("ran twice: {} started, and {} {}", pod.meta.name, earlier.pod.name, what));
+    };
+    if (earlier.running) problem("was still running");
+    if (earlier.written_off) continue;
+    if (earlier.own_exit == 0) problem("had succeeded");
+    if (earlier.attempt == pod.task->attempt) problem("had been the same attempt");
+  }
+}
+
+void Kubelets::exit(const Pod& pod) {
+  Process& process = *process_of(pod);
+  if (!std::exchange(process.running, false)) return;
+  const int kind = pod.task->index % 5;
+  const bool fails = pod.node.starts_with("broken") || kind == 4 || (kind == 3 && pod.task->attempt == 0);
+  const bool outgrows = !fails && kind == 2 && pod.slot_memory < kMiB * 100;
+  // A shell exits 0 when its child is killed for memory.
+  if (!outgrows) process.own_exit = fails ? 1 : 0;
+  const Verdict verdict{.reason = outgrows ? Reason::kMemoryLimitExceeded : Reason::kExited};
+  report(pod, {.message = encode_verdict(verdict), .exit_code = fails ? 1 : 0}, "");
+}
+
+void Kubelets::kill(const Pod& pod) {
+  if (Process* process = process_of(pod)) process->running = false;
+  // Some programs answer SIGTERM by exiting 0.
+  report(pod, {.exit_code = world_.one_in(2) ? 0 : 137}, pod.task->stop.empty() ? "" : "DeadlineExceeded");
+}
+
+// `pod` is as kubelet last saw it.
+void Kubelets::report(const Pod& pod, ContainerStatus status, const std::string& reason) {
+  const Pod* stored = api_.find(runs::id_of(pod));
+  if (stored == nullptr || stored->ended() || !api_.nodes().contains(pod.node)) return;
+  const bool is_being_deleted = stored->meta.deletion_requested.has_value();
+  api_.edit(runs::id_of(pod), [&](Pod& edited) {
+    edited.phase = status.exit_code == 0 && reason.empty() ? PodPhase::kSucceeded : PodPhase::kFailed;
+    edited.task->reason = reason;
+    edited.task->observed_generation = pod.meta.generation;
+    status.role = ContainerStatus::Role::kTask;
+    status.state = ContainerState::kTerminated;
+    status.finished = world_.now();
+    edited.task->containers = {status};
+  });
+  if (is_being_deleted) api_.delete_pod(runs::id_of(pod), true);
+}
+
+void Kubelets::write_off(const Pod& pod) {
+  if (api_.nodes().contains(pod.node))
+    world_.problem("lost: " + pod.meta.name + " was removed from a live node");
+  if (Process* process = process_of(pod)) process->written_off = true;
+}
+
+void Kubelets::audit(const SlotJob& job) {
+  for (TaskIndex task = 0; task < job.spec.count; ++task) {
+    int successes = 0;
+    int kept_successes = 0;
+    int failures = 0;
+    for (const Process& each : processes_[{job.meta.uid, task}]) {
+      successes += each.own_exit == 0 ? 1 : 0;
+      kept_successes += each.own_exit == 0 && !each.written_off ? 1 : 0;
+      failures += each.own_exit == 1 ? 1 : 0;
+    }
+    const bool succeeded = job.status.succeeded_tasks.contains(task);
+    const bool failed = std::ranges::any_of(job.status.failures,
+                                            [&](const Failure& each) { return each.tasks.contains(task); });
+    const bool is_right = succeeded ? !failed && successes > 0
+                                    : failed && kept_successes == 0 && failures > job.spec.retry_failures;
+    if (is_right) continue;
+    world_.problem(fmt::format("lost: task {} of {} is stored as {} after {} successes and {} failures", task,
+                               job.meta.name, succeeded ? "succeeded" : (failed ? "failed" : "unfinished"),
+                               successes, failures));
+  }
+}
+
+}  // namespace slotwarden::simulation

@@ -1,0 +1,53 @@
+#include "tests/support/simulation/simulation.h"
+
+#include <gmock/gmock.h>
+
+namespace slotwarden::simulation {
+namespace {
+
+// The sanitizers look for another kind of fault, and are tens of times slower.
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+constexpr uint32_t kSeedsInAPart = 150;
+#else
+constexpr uint32_t kSeedsInAPart = 2500;
+#endif
+
+// In four parts, so that they can run side by side.
+class Simulated : public testing::TestWithParam<uint32_t> {};
+INSTANTIATE_TEST_SUITE_P(Part, Simulated, testing::Range(0U, 4U));
+
+TEST_P(Simulated, NoTaskIsLostOrRunTwiceWhateverTheOrderOfEvents) {
+  std::map<std::string, int> counts;
+  for (uint32_t each = 0; each < kSeedsInAPart; ++each) {
+    const uint32_t seed = GetParam() * kSeedsInAPart + each;
+    const Result result = simulate(seed);
+    EXPECT_THAT(result.problems, testing::IsEmpty()) << "with seed " << seed;
+    for (const auto& [what, count] : result.counts) counts[what] += count;
+  }
+  for (const char* what :
+       {"a message is late", "a watch loses events", "an event is repeated", "a creation is sent twice",
+        "a creation fails", "a status write fails", "a pod is deleted", "a job is replaced",
+        "a node is replaced", "the operator dies", "Succeeded", "Failed", "MemoryLimitExceeded", "HeldByUser",
+        "Evicted", "NodeLost", "Rejected", "Preempted"}) {
+    EXPECT_GT(counts[what], 0) << what;
+  }
+  for (const auto& [what, count] : counts) std::cout << count << "\t" << what << "\n";
+}
+
+class WithoutARule : public testing::TestWithParam<BrokenRule> {};
+INSTANTIATE_TEST_SUITE_P(Rule, WithoutARule,
+                         testing::Values(BrokenRule::kOneNameForAnAttempt, BrokenRule::kOutcomeOnlyAtTheEnd,
+                                         BrokenRule::kFinalizerUntilStored, BrokenRule::kRetryOnlyOnceStored,
+                                         BrokenRule::kWritesCarryAVersion),
+                         [](const auto& each) { return std::to_string(static_cast<int>(each.param)); });
+
+TEST_P(WithoutARule, TheSimulationFindsATaskLostOrRunTwice) {
+  uint32_t seed = 0;
+  while (seed < 1000 && simulate(seed, GetParam()).problems.empty()) ++seed;
+  const Result result = simulate(seed, GetParam());
+  ASSERT_THAT(result.problems, testing::Not(testing::IsEmpty()));
+  std::cout << "seed " << seed << ": " << result.problems.front() << "\n";
+}
+
+}  // namespace
+}  // namespace slotwarden::simulation
