@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Pods placed a second: 2,000 tasks on 100 simulated nodes, beside an Indexed Job with kube-scheduler and a bare loop.
+# The ratio is that of the slower of an operator's first job and a later one.
 # needs: api
 # builds: standin dispatch_bench
 # shellcheck source=tests/support/bench.sh
@@ -44,7 +45,7 @@ run_ours() {
   WRITES=$(quotient $(($(api_writes) - before)) $tasks)
 }
 
-bare=() indexed=() ours=()
+bare=() indexed=() first=() later=()
 slot_job warm-up | rate bare >/dev/null
 wipe_work
 for ((round = 0; round < rounds; round++)); do
@@ -63,18 +64,29 @@ done
 node-service stop kube-controller-manager
 node-service stop kube-scheduler
 
-start_operator
-eventually prints $nodes metric 'slotwarden_nodes.*Open'
-run_ours first
-echo "Slotwarden, every node still on probation: $RATE pods/s"
+# An operator's first job meets nodes that it knows nothing of, and has no connections open.
 for ((round = 0; round < rounds; round++)); do
-  run_ours "round-$round"
-  ours+=("$RATE")
+  start_operator
+  eventually prints $nodes metric 'slotwarden_nodes.*Open'
+  run_ours "first-$round"
+  first+=("$RATE")
+  run_ours "later-$round"
+  later+=("$RATE")
+  stop_process "$OPERATOR"
 done
+
+# compare TITLE RATE...
+compare() {
+  local rate
+  rate=$(median "${@:2}")
+  echo "$1 $rate pods/s (${*:2}): $(quotient "$rate" "$(median "${indexed[@]}")") times the Indexed Job," \
+    "$(quotient "$rate" "$(median "${bare[@]}")") of the bare loop"
+}
 
 echo "bare loop:                    $(median "${bare[@]}") pods/s (${bare[*]})"
 echo "Indexed Job, kube-scheduler:  $(median "${indexed[@]}") pods/s (${indexed[*]})"
-echo "Slotwarden:                   $(median "${ours[@]}") pods/s (${ours[*]})"
-echo "Slotwarden over the bare loop: $(quotient "$(median "${ours[@]}")" "$(median "${bare[@]}")")"
+compare "Slotwarden, first job:       " "${first[@]}"
+compare "Slotwarden, later job:       " "${later[@]}"
 echo "API writes a task, over its whole life: $WRITES"
-echo "ratio $(quotient "$(median "${ours[@]}")" "$(median "${indexed[@]}")")"
+slower=$(printf '%s\n' "$(median "${first[@]}")" "$(median "${later[@]}")" | sort -n | head -n 1)
+echo "ratio $(quotient "$slower" "$(median "${indexed[@]}")")"
