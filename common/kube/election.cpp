@@ -44,7 +44,7 @@ class Election::Impl {
     leave();
     resigned_ = std::move(done);
     tick_ = client_.loop().after(std::chrono::seconds(held ? 2 : 0), [this] { finish_resigning(); });
-    if (held) release();
+    if (held) free_lease();
   }
 
  private:
@@ -54,7 +54,7 @@ class Election::Impl {
   void tick() {
     tick_ = client_.loop().after(duration_ / 5, [this] { tick(); });
     if (role_ == Role::kCandidate) return read();
-    is_leader() ? claim() : depose("it was not renewed in time");
+    is_leader() ? acquire_or_renew() : depose("it was not renewed in time");
   }
 
   void send(Request request, std::function<void(const Response&)> done) {
@@ -66,8 +66,8 @@ class Election::Impl {
   Target target() const { return {kLeases, options_.ns, options_.name}; }
 
   void read() {
-    send(get(target()), [this, claims = claims_](const Response& response) {
-      if (role_ == Role::kOut || claims != claims_) return;  // a claim has overtaken this answer
+    send(get(target()), [this, renewals = renewals_](const Response& response) {
+      if (role_ == Role::kOut || renewals != renewals_) return;  // a renewal has overtaken this answer
       if (!response.ok() && !response.not_found()) return complain(response);
       observe(response.ok() ? parse_lean(response.body) : nlohmann::json());
     });
@@ -84,10 +84,10 @@ class Election::Impl {
       free_at_ = now + std::chrono::seconds(taken ? spec_number(latest, "leaseDurationSeconds") : 0);
     lease_ = std::move(lease);
     if (role_ == Role::kLeader && (taken || !is_leader())) return depose("it has run out or been taken");
-    if (now >= free_at_) claim();
+    if (now >= free_at_) acquire_or_renew();
   }
 
-  void claim() {
+  void acquire_or_renew() {
     nlohmann::json lease = lease_;
     lease["metadata"]["name"] = options_.name;
     nlohmann::json& spec = lease["spec"];
@@ -101,10 +101,10 @@ class Election::Impl {
     // Counted from before the request, since nobody can have seen the change sooner.
     auto until = runtime::Clock::now() + duration_ * 2 / 3;
     send(lease_.is_null() ? create(target(), serialize(lease)) : update(target(), serialize(lease)),
-         [this, until](const Response& response) { on_claimed(response, until); });
+         [this, until](const Response& response) { on_renewed(response, until); });
   }
 
-  void on_claimed(const Response& response, runtime::Clock::time_point until) {
+  void on_renewed(const Response& response, runtime::Clock::time_point until) {
     if (role_ == Role::kOut) return;
     if (role_ == Role::kLeader && !is_leader()) return depose("it was not renewed in time");
     if (response.conflict()) {
@@ -112,7 +112,7 @@ class Election::Impl {
       return;
     }
     if (!response.ok()) return complain(response);
-    ++claims_;
+    ++renewals_;
     lease_ = parse_lean(response.body);
     if (runtime::Clock::now() >= until) return;
     leader_until_ = std::max(leader_until_, until);
@@ -140,13 +140,13 @@ class Election::Impl {
   }
 
   // A patch would need another permission, and a renewal may be in flight: read, then update until it holds.
-  void release() {
+  void free_lease() {
     send(get(target()), [this](const Response& current) {
       nlohmann::json lease = parse_lean(current.body);
       if (!current.ok() || holder_of(lease) != options_.identity) return finish_resigning();
       lease["spec"]["holderIdentity"] = "";
       send(update(target(), serialize(lease)), [this](const Response& written) {
-        written.conflict() && resigned_ ? release() : finish_resigning();
+        written.conflict() && resigned_ ? free_lease() : finish_resigning();
       });
     });
   }
@@ -160,8 +160,8 @@ class Election::Impl {
   ElectionOptions options_;
   runtime::Clock::duration duration_;
   Role role_ = Role::kCandidate;
-  nlohmann::json lease_;  // as last seen; null: there is none
-  uint64_t claims_ = 0;   // that succeeded
+  nlohmann::json lease_;   // as last seen; null: there is none
+  uint64_t renewals_ = 0;  // that succeeded
   runtime::Clock::time_point free_at_;
   runtime::Clock::time_point leader_until_;
   std::function<void()> resigned_;
