@@ -90,8 +90,7 @@ tier_sanitize() {
   use_instrumented_build asan address,undefined
   mkdir "$reports"
   build "$BUILD"
-  # The suppression needs whole stacks, and system libraries have no frame pointers.
-  ASAN_OPTIONS+=:fast_unwind_on_malloc=0 tier_unit " (ASan, UBSan)"
+  tier_unit " (ASan, UBSan)"
   tier_integration " (ASan, UBSan)"
   # Unoptimised, the operator is too slow to keep its lease.
   use_instrumented_build tsan thread -DCMAKE_CXX_FLAGS=-O1

@@ -5,6 +5,11 @@
 
 #include "common/base/files.h"
 
+// tests/lsan.supp needs whole stacks here, and system libraries have no frame pointers.
+extern "C" const char* __asan_default_options() {
+  return "fast_unwind_on_malloc=0";
+}
+
 namespace slotwarden::kube {
 namespace {
 
