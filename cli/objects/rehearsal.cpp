@@ -39,8 +39,8 @@ void add_jobs(queue::Queue& queue, const Snapshot& snapshot) {
     queue.set(job, snapshot.policies);
     // Tasks that its spec releases are idle once the operator has stored that.
     if (queue.find(job.meta.key())->tasks().returning() == 0) continue;
-    queue.begin_save(job.meta.key(), {}, snapshot.now);
-    queue.end_save(job.meta.key());
+    queue.begin_store(job.meta.key(), {}, snapshot.now);
+    queue.end_store(job.meta.key());
   }
   queue.check_dependencies(std::numeric_limits<int>::max());
 }

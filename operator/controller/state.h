@@ -12,7 +12,7 @@
 #include "operator/health/health.h"
 #include "operator/negotiator/negotiator.h"
 #include "operator/queue/queue.h"
-#include "operator/queue/save_schedule.h"
+#include "operator/queue/status_schedule.h"
 #include "operator/runs/run_table.h"
 
 namespace slotwarden::controller {
@@ -84,9 +84,9 @@ class State {
   void refresh_messages();
   void store_job_statuses();
   void store_other_statuses();
-  void negotiator_was_told();
+  void refresh_negotiators_answers();
   void follow_closing(const health::ClosedNode& row, bool closed);
-  void saved(const std::string& job, const queue::Saved& saved);
+  void status_stored(const std::string& job, const queue::Stored& stored);
 
   // state_runs.cpp: what happens to one run.
   void place(const negotiator::Placement& placement);
@@ -113,7 +113,7 @@ class State {
   cluster::Nodes nodes_;
   cluster::Groups groups_;
   queue::Queue queue_;
-  queue::SaveSchedule saves_;
+  queue::StatusSchedule status_schedule_;
   runs::RunTable runs_;
   runs::FinishedPods finished_pods_;
   std::map<std::string, std::map<std::string, Pod>> pods_of_unreadable_;  // By job UID, then by key.

@@ -32,7 +32,7 @@ effects::Effects State::cycle(Time now) {
 }
 
 std::optional<Time> State::next_deadline() const {
-  return earliest({nodes_.next_deadline(), queue_.next_deadline(), saves_.next_deadline(),
+  return earliest({nodes_.next_deadline(), queue_.next_deadline(), status_schedule_.next_deadline(),
                    runs_.next_deadline(), health_.next_deadline(), negotiate_again_, reasons_.next_deadline(),
                    messages_.next_deadline(), policy_statuses_.next_deadline(),
                    group_statuses_.next_deadline()});
@@ -68,8 +68,8 @@ void State::record_findings() {
 // A node that is closed to everyone says so in its offer and its report, and a job names the others in its
 // demand.
 void State::follow_closing(const health::ClosedNode& row, bool closed) {
-  if (row.to.ends_with('/')) return queue_.mark_namespace_changed(row.to.substr(0, row.to.size() - 1));
-  if (row.to != health::kEveryone) return queue_.mark_changed(row.to);
+  if (!row.to.name.empty()) return queue_.mark_changed(row.to.ns + "/" + row.to.name);
+  if (!row.to.ns.empty()) return queue_.mark_namespace_changed(row.to.ns);
   nodes_.mark_changed(row.node);
   request(effects::StoreBackoff{row.node,
                                 closed ? std::optional(Backoff{row.until, row.message}) : std::nullopt});
@@ -79,7 +79,7 @@ void State::follow_closing(const health::ClosedNode& row, bool closed) {
 void State::publish_offers() {
   if (const auto groups = groups_.take_changed()) {
     negotiator_.set_groups(*groups);
-    negotiator_was_told();
+    refresh_negotiators_answers();
   }
   for (const std::string& node : nodes_.take_changed()) {
     const health::ClosedNode* backoff = health_.closed().find(node, health::kEveryone);
@@ -87,14 +87,14 @@ void State::publish_offers() {
         nodes_.renew_offer(node, backoff != nullptr ? std::optional(backoff->message) : std::nullopt);
     health_.set_worker(node, offer && cluster::is_worker(*offer));
     offer ? negotiator_.set_node(std::move(*offer)) : negotiator_.remove_node(node);
-    negotiator_was_told();
+    refresh_negotiators_answers();
     messages_.request();
   }
 }
 
 void State::publish_demands() {
   for (const std::string& key : queue_.take_changed()) {
-    negotiator_was_told();
+    refresh_negotiators_answers();
     const queue::Job* job = queue_.find(key);
     if (job == nullptr) continue;
     const queue::RunSummary runs = runs_.summary(job->meta().uid);
@@ -104,11 +104,11 @@ void State::publish_demands() {
     } else {
       negotiator_.remove_demand(key);
     }
-    saves_.request(*job, runs);
+    status_schedule_.request(*job, runs);
   }
 }
 
-void State::negotiator_was_told() {
+void State::refresh_negotiators_answers() {
   reasons_.request();
   group_statuses_.request();
 }
@@ -127,7 +127,7 @@ void State::negotiate() {
 
   // With no room left, the next cycle comes when pods have been created.
   const bool waits_for_room = decisions.placements.size() == room && decisions.run_again <= now_;
-  if (negotiate_again_ && *negotiate_again_ <= now_) negotiator_was_told();
+  if (negotiate_again_ && *negotiate_again_ <= now_) refresh_negotiators_answers();
   negotiate_again_ = waits_for_room ? std::nullopt : decisions.run_again;
 }
 
@@ -152,7 +152,7 @@ void State::refresh_reasons() {
   for (const std::string& key : negotiator_.jobs_to_explain(kReasonsEachSecond)) {
     negotiator_.explain(key);  // Or it would be named again while its write waits its turn.
     const queue::Job& job = *queue_.find(key);
-    saves_.request(job, runs_.summary(job.meta().uid));
+    status_schedule_.request(job, runs_.summary(job.meta().uid));
     reasons_.request();
   }
 }
@@ -169,7 +169,7 @@ void State::refresh_messages() {
     const auto& [key, job] = *next++;
     last_refreshed_ = key;
     if (!job.stored().waiting || !job.has_demand() ||
-        now_ < saves_.last_answered(job.meta()) + kYoungestRefreshedMessage) {
+        now_ < status_schedule_.last_answered(job.meta()) + kYoungestRefreshedMessage) {
       continue;
     }
     queue_.edit(key).refresh_message();
@@ -179,23 +179,23 @@ void State::refresh_messages() {
 
 // After the negotiation, so that a new job's first status already says where it stands.
 void State::store_job_statuses() {
-  while (const std::optional<std::string> key = saves_.take_next(now_)) {
+  while (const std::optional<std::string> key = status_schedule_.take_next(now_)) {
     const queue::Job& job = *queue_.find(*key);
     const queue::Obstacles obstacles{.negotiator = negotiator_.explain(*key),
                                      .turned_away = health_.closed().turns_away(id_of(job)),
                                      .runs = runs_.summary(job.meta().uid)};
-    if (std::optional<JobStatus> status = queue_.begin_save(*key, obstacles, now_)) {
+    if (std::optional<JobStatus> status = queue_.begin_store(*key, obstacles, now_)) {
       request(effects::StoreStatus{job.meta(), std::move(*status)});
     } else {
-      saves_.skipped(job.meta());
-      saved(*key, queue_.end_save(*key));
+      status_schedule_.skipped(job.meta());
+      status_stored(*key, queue_.end_store(*key));
     }
   }
 }
 
-void State::saved(const std::string& job, const queue::Saved& saved) {
-  for (const std::string& run : saved.runs) runs_.apply(run, runs::OutcomeStored{});
-  if (!saved.finished) return;
+void State::status_stored(const std::string& job, const queue::Stored& stored) {
+  for (const std::string& run : stored.runs) runs_.apply(run, runs::OutcomeStored{});
+  if (!stored.finished) return;
   const queue::Job& finished = *queue_.find(job);
   const JobStatus& status = finished.stored();
   health_.forget_job(id_of(finished));

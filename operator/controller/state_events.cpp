@@ -106,7 +106,7 @@ void State::remove_job(const std::string& key, Disposal pods) {
   }
   clean_up(finished_pods_.job_gone(job->meta().uid, pods));
   health_.forget_job(id_of(*job));
-  saves_.forget(job->meta());
+  status_schedule_.forget(job->meta());
   negotiator_.remove_demand(key);  // A new job of its name starts at the back of the line.
   queue_.remove(key);
 }
@@ -188,17 +188,17 @@ void State::on(const effects::PodLookedUp& answer) {
 }
 
 void State::on(const effects::StatusStored& answer) {
-  saves_.answered(answer.job, now_);
+  status_schedule_.answered(answer.job, now_);
   const queue::Job* job = queue_.find(answer.job.key());
   if (job == nullptr || job->meta().uid != answer.job.uid) return;
-  saved(answer.job.key(), queue_.end_save(answer.job.key(), answer.job.resource_version));
+  status_stored(answer.job.key(), queue_.end_store(answer.job.key(), answer.job.resource_version));
 }
 
 void State::on(const effects::StatusNotStored& answer) {
-  saves_.answered(answer.job, answer.refusal ? now_ + std::chrono::seconds(30) : now_);
+  status_schedule_.answered(answer.job, answer.refusal ? now_ + std::chrono::seconds(30) : now_);
   const queue::Job* job = queue_.find(answer.job.key());
   if (job == nullptr || job->meta().uid != answer.job.uid) return;
-  queue_.edit(answer.job.key()).fail_save();
+  queue_.edit(answer.job.key()).fail_store();
   if (answer.refusal) notify(effects::JobWarning{answer.job, "StatusNotStored", *answer.refusal});
 }
 

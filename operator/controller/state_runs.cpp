@@ -10,7 +10,7 @@ const queue::Job* State::job_of(const runs::Run& run) const {
 }
 
 health::JobId State::id_of(const queue::Job& job) {
-  return {job.meta().ns, job.meta().name, job.spec().count == 1};
+  return {job.meta().ns, job.meta().name, job.meta().uid, job.spec().count == 1};
 }
 
 void State::place(const negotiator::Placement& placement) {
@@ -83,7 +83,7 @@ void State::advance(const runs::Run& run) {
                                               .now = now_});
   if (step.look_up_pod) request(effects::LookUpPod{{run.ns, run.name}, run.job_uid});
   if (step.stop_pod) request(effects::StopPod{runs::id_of(*run.pod), *step.stop_pod});
-  if (step.remove_pod) request(effects::RemovePod{runs::id_of(*run.pod)});
+  if (step.force_delete_pod) request(effects::ForceDeletePod{runs::id_of(*run.pod)});
   if (step.disposal) clean_up(finished_pods_.dispose(*run.pod, *step.disposal, run.verdict));
   if (step.ended) vacate(run);
 
@@ -132,7 +132,7 @@ void State::withdraw_placed(const ObjectMeta& job) {
 }
 
 void State::recheck(const std::vector<std::string>& runs) {
-  for (const std::string& key : runs) runs_.apply(key, runs::SurroundingsChanged{});
+  for (const std::string& key : runs) runs_.apply(key, runs::FactsChanged{});
 }
 
 void State::clean_up(const runs::Cleanup& cleanup) {

@@ -33,7 +33,7 @@ struct StopPod {
   runs::Stop why;
 };
 // With no grace and whatever its finalizer, for a pod that no kubelet will report on.
-struct RemovePod {
+struct ForceDeletePod {
   runs::PodId pod;
 };
 struct RemoveFinalizer {
@@ -61,8 +61,8 @@ struct StoreGroupStatus {
 struct CreateDefaultGroup {};
 
 using Request =
-    std::variant<CreatePod, LookUpPod, StoreStatus, StopPod, RemovePod, RemoveFinalizer, DeletePod, DeleteJob,
-                 StoreBackoff, StorePolicyStatus, StoreGroupStatus, CreateDefaultGroup>;
+    std::variant<CreatePod, LookUpPod, StoreStatus, StopPod, ForceDeletePod, RemoveFinalizer, DeletePod,
+                 DeleteJob, StoreBackoff, StorePolicyStatus, StoreGroupStatus, CreateDefaultGroup>;
 
 // These become events, log lines and metrics.
 struct Negotiated {

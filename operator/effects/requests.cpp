@@ -67,7 +67,7 @@ kube::Request request_for(const StopPod& effect) {
   return kube::merge_patch(target_of(effect.pod), serialize(patch));
 }
 
-kube::Request request_for(const RemovePod& effect) {
+kube::Request request_for(const ForceDeletePod& effect) {
   return kube::remove(target_of(effect.pod), {.uid = effect.pod.uid, .grace = std::chrono::seconds(0)});
 }
 

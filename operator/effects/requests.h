@@ -12,7 +12,7 @@ kube::Request request_for(const LookUpPod& effect);
 kube::Request request_for(const StoreStatus& effect);
 kube::Request request_for(const StopPod& effect);
 // Only the deletion. The finalizer must be removed after it.
-kube::Request request_for(const RemovePod& effect);
+kube::Request request_for(const ForceDeletePod& effect);
 kube::Request request_for(const RemoveFinalizer& effect);
 kube::Request request_for(const DeletePod& effect);
 kube::Request request_for(const DeleteJob& effect);

@@ -45,8 +45,8 @@ void Writer::write(const StopPod& effect) {
   stops_.append("stop of " + effect.pod.key(), request_for(effect));
 }
 
-void Writer::write(const RemovePod& effect) {
-  const std::string key = "removal of " + effect.pod.key();
+void Writer::write(const ForceDeletePod& effect) {
+  const std::string key = "forced deletion of " + effect.pod.key();
   stops_.append(key, request_for(effect));
   stops_.append(key, request_for(RemoveFinalizer{effect.pod}));
 }

@@ -21,7 +21,7 @@ class Writer {
   void write(const LookUpPod& effect);
   void write(const StoreStatus& effect);
   void write(const StopPod& effect);
-  void write(const RemovePod& effect);
+  void write(const ForceDeletePod& effect);
   void write(const RemoveFinalizer& effect);
   void write(const DeletePod& effect);
   void write(const DeleteJob& effect);

@@ -1,6 +1,7 @@
 #include "operator/health/closed_nodes.h"
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 namespace slotwarden::health {
@@ -19,7 +20,7 @@ std::vector<ClosedNode> ClosedNodes::reopen_due(Time now) {
   return reopened;
 }
 
-bool ClosedNodes::reopen(const std::string& node, const std::string& to, Cause cause) {
+bool ClosedNodes::reopen(const std::string& node, const Jobs& to, Cause cause) {
   const auto row = rows_.find({to, node});
   if (row == rows_.end() || row->second.cause != cause) return false;
   ends_.cancel(row->first);
@@ -27,11 +28,11 @@ bool ClosedNodes::reopen(const std::string& node, const std::string& to, Cause c
   return true;
 }
 
-void ClosedNodes::reopen_all(const std::string& to) {
+void ClosedNodes::reopen_all(const Jobs& to) {
   for (const ClosedNode* row : closed_to(to)) reopen(row->node, to, row->cause);
 }
 
-void ClosedNodes::reschedule(const std::string& to, Cause cause, Time until) {
+void ClosedNodes::reschedule(const Jobs& to, Cause cause, Time until) {
   for (auto row = rows_.lower_bound({to, ""}); row != rows_.end() && row->second.to == to; ++row) {
     if (row->second.cause != cause) continue;
     row->second.until = until;
@@ -39,12 +40,12 @@ void ClosedNodes::reschedule(const std::string& to, Cause cause, Time until) {
   }
 }
 
-const ClosedNode* ClosedNodes::find(const std::string& node, const std::string& to) const {
+const ClosedNode* ClosedNodes::find(const std::string& node, const Jobs& to) const {
   const auto row = rows_.find({to, node});
   return row == rows_.end() ? nullptr : &row->second;
 }
 
-std::vector<const ClosedNode*> ClosedNodes::closed_to(const std::string& to) const {
+std::vector<const ClosedNode*> ClosedNodes::closed_to(const Jobs& to) const {
   std::vector<const ClosedNode*> rows;
   for (auto row = rows_.lower_bound({to, ""}); row != rows_.end() && row->second.to == to; ++row) {
     rows.push_back(&row->second);
@@ -53,20 +54,21 @@ std::vector<const ClosedNode*> ClosedNodes::closed_to(const std::string& to) con
 }
 
 bool ClosedNodes::is_closed(const std::string& node, const JobId& job) const {
-  return !rows_.empty() && (find(node, kEveryone) != nullptr || find(node, job.key()) != nullptr ||
-                            find(node, job.peers()) != nullptr);
+  if (rows_.empty()) return false;
+  return std::ranges::any_of(std::array{kEveryone, job.its_namespace(), job.peers(), job.itself()},
+                             [&](const Jobs& to) { return rows_.contains({to, node}); });
 }
 
 std::vector<std::string> ClosedNodes::nodes_closed_to(const JobId& job) const {
   std::set<std::string> nodes;
-  for (const std::string& to : {job.key(), job.peers()}) {
+  for (const Jobs& to : {job.itself(), job.peers(), job.its_namespace()}) {
     for (const ClosedNode* row : closed_to(to)) nodes.insert(row->node);
   }
   return {nodes.begin(), nodes.end()};
 }
 
 bool ClosedNodes::turns_away(const JobId& job) const {
-  return std::ranges::count(closed_to(job.key()), Cause::kTurnedAway, &ClosedNode::cause) > 0;
+  return std::ranges::count(closed_to(job.itself()), Cause::kTurnedAway, &ClosedNode::cause) > 0;
 }
 
 }  // namespace slotwarden::health

@@ -9,19 +9,30 @@
 
 namespace slotwarden::health {
 
+// A set of jobs that a node can be closed to.
+struct Jobs {
+  std::string ns;              // Empty: everyone.
+  std::string name;            // Empty: the whole namespace.
+  bool one_task_only = false;  // Of the namespace, only the jobs that have one task.
+
+  auto operator<=>(const Jobs&) const = default;
+};
+
+inline const Jobs kEveryone;
+
 // A job, as far as the health of nodes goes.
 struct JobId {
   std::string ns;
   std::string name;
+  std::string uid;
   bool has_one_task = false;
 
   std::string key() const { return ns + "/" + name; }
+  Jobs itself() const { return {ns, name}; }
+  Jobs its_namespace() const { return {ns}; }
   // The tasks that are expected to fare alike: this job's, or those of all one-task jobs of its namespace.
-  std::string peers() const { return has_one_task ? ns + "/" : key(); }
+  Jobs peers() const { return has_one_task ? Jobs{ns, "", true} : itself(); }
 };
-
-// Whom a node is closed to is this, a JobId::key or a JobId::peers.
-inline const std::string kEveryone;
 
 enum class Cause {
   kUnderReview,  // The job's tasks keep failing there, and it is not yet known whose fault that is.
@@ -31,7 +42,7 @@ enum class Cause {
 
 struct ClosedNode {
   std::string node;
-  std::string to;
+  Jobs to;
   Time until;
   Cause cause = Cause::kBackoff;
   std::string message;
@@ -45,12 +56,12 @@ class ClosedNodes {
   bool close(ClosedNode row);
   // Returns the rows that it removed.
   std::vector<ClosedNode> reopen_due(Time now);
-  bool reopen(const std::string& node, const std::string& to, Cause cause);
-  void reopen_all(const std::string& to);
+  bool reopen(const std::string& node, const Jobs& to, Cause cause);
+  void reopen_all(const Jobs& to);
   // Gives all the rows of one cause that close nodes to these jobs the same end.
-  void reschedule(const std::string& to, Cause cause, Time until);
+  void reschedule(const Jobs& to, Cause cause, Time until);
 
-  const ClosedNode* find(const std::string& node, const std::string& to) const;
+  const ClosedNode* find(const std::string& node, const Jobs& to) const;
   // By any row, be it for everyone.
   bool is_closed(const std::string& node, const JobId& job) const;
   // Those that are closed to this job and not to everyone, in order.
@@ -60,9 +71,9 @@ class ClosedNodes {
   std::optional<Time> next_deadline() const { return ends_.next(); }
 
  private:
-  using Key = std::pair<std::string, std::string>;  // To whom, and the node.
+  using Key = std::pair<Jobs, std::string>;  // With the node.
 
-  std::vector<const ClosedNode*> closed_to(const std::string& to) const;
+  std::vector<const ClosedNode*> closed_to(const Jobs& to) const;
 
   std::map<Key, ClosedNode> rows_;
   Deadlines<Key> ends_;

@@ -11,10 +11,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr size_t kShortestStreak = 3;
-constexpr size_t kLongestStreak = 32;
+constexpr size_t kFewestInARow = 3;
+constexpr size_t kMostInARow = 32;
 constexpr double kChanceThatBlames = 0.001;
-// Of a pod that is known to run being rejected by a sound node. It makes the shortest streak enough.
+// Of a pod that is known to run being rejected by a sound node. It makes the fewest in a row enough.
 constexpr double kChanceOfRejection = 0.05;
 constexpr Duration kReviewTime = 10s;
 constexpr Duration kFirstBackoff = 60s;
@@ -29,7 +29,21 @@ bool is_rejection(Reason reason) {
   return reason == Reason::kRejected || reason == Reason::kNodeOutOfMemory;
 }
 
+// By UID, so that a job which is mended and submitted again does not vouch for the one that failed.
+const std::string& history_key(const JobId& job) {
+  return job.has_one_task ? job.ns : job.uid;
+}
+
 }  // namespace
+
+Health::History& Health::history_of(const JobId& job) {
+  return histories_[history_key(job)];
+}
+
+Health::History* Health::find_history(const JobId& job) {
+  const auto found = histories_.find(history_key(job));
+  return found == histories_.end() ? nullptr : &found->second;
+}
 
 void Health::set_worker(const std::string& node, bool is_worker) {
   if (is_worker) {
@@ -46,19 +60,18 @@ bool Health::has_other_worker(const std::string& node) const {
 void Health::forget_node(const std::string& node, Time now) {
   if (reviews_.find(node)) end_review(node, is_to_blame(node, now), now);
   workers_.erase(node);
-  streaks_.erase(node);
+  failures_.erase(node);
   probation_.forget(node);
 }
 
 void Health::forget_job(const JobId& job) {
-  peers_.erase(job.key());
-  if (const auto peers = peers_.find(job.peers()); peers != peers_.end())
-    peers->second.excused.erase({job.name, 0});
-  closed_.reopen_all(job.key());
+  histories_.erase(job.uid);
+  if (History* history = find_history(job)) history->excused.erase({job.uid, 0});
+  closed_.reopen_all(job.itself());
 }
 
 void Health::job_respecified(const JobId& job) {
-  closed_.reschedule(job.key(), Cause::kTurnedAway, kAtOnce);
+  closed_.reschedule(job.itself(), Cause::kTurnedAway, kAtOnce);
 }
 
 void Health::restore(const std::string& node, const Backoff& backoff) {
@@ -71,132 +84,136 @@ bool Health::admit(const std::string& node, int pods_out, Time now) {
 
 void Health::running(const std::string& run, const JobId& job, const std::string& node, Time since,
                      Time now) {
-  peers_[job.peers()].scores.note_running(run, node, since);
-  if (const auto streak = streaks_.find(node); streak != streaks_.end()) {
-    std::erase_if(streak->second.strikes, [](const Strike& each) { return each.is_rejection; });
+  Scores& scores = history_of(job).scores;
+  const bool is_first = !scores.has_run();
+  if (!scores.note_running(run, node, since)) return;
+  if (const auto failures = failures_.find(node); failures != failures_.end()) {
+    std::erase_if(failures->second.attempts, [](const FailedAttempt& each) { return each.is_rejection; });
   }
-  did_well(job, now);
+  closed_.reschedule(job.itself(), Cause::kTurnedAway, now + kRememberedSearchTime);
+  if (is_first) reconsider_reviews(job, now);
 }
 
 void Health::abandoned(const std::string& run, const JobId& job) {
-  if (const auto peers = peers_.find(job.peers()); peers != peers_.end())
-    peers->second.scores.note_ended(run);
+  if (History* history = find_history(job)) history->scores.note_ended(run);
 }
 
 void Health::ended(EndedAttempt ended, Time now) {
   const queue::Outcome& outcome = ended.outcome;
-  peers_[ended.job.peers()].scores.note_ended(ended.run);
+  history_of(ended.job).scores.note_ended(ended.run);
   if (outcome.reason == Reason::kFailed || outcome.reason == Reason::kCannotStart) {
-    if (!needs_review(ended)) return count(std::move(ended));
-    streaks_[outcome.node].under_review.push_back(ended);
-    return strike(ended, now);
+    if (!needs_review(ended)) return charge(std::move(ended));
+    failures_[outcome.node].under_review.push_back(ended);
+    return note_failure(ended, now);
   }
   findings_.outcomes.push_back(ended);
   if (outcome.reason == Reason::kSucceeded) {
     succeeded(ended, now);
-  } else if (outcome.unschedulable) {
+  } else if (outcome.reason == Reason::kRejected && outcome.rejected_by == queue::RejectedBy::kScheduler) {
     // That is about this job on this node, and no mark against the node.
     const Waiting why{.reason = "Unschedulable",
                       .message = outcome.message,
                       .remedy = "Check the template's claims, host ports and pod affinity."};
     turn_away(ended.job, outcome.node, why, now);
-  } else if (is_rejection(outcome.reason)) {
-    strike(ended, now);
+  } else if (is_rejection(outcome.reason) && outcome.rejected_by == queue::RejectedBy::kNode) {
+    note_failure(ended, now);
   }
 }
 
 void Health::succeeded(const EndedAttempt& ended, Time now) {
   const std::string& node = ended.outcome.node;
-  peers_[ended.job.peers()].scores.add(node, {.succeeded = 1});
+  history_of(ended.job).scores.add(node, {.succeeded = 1});
   // A task that began before its node was backed off does not clear the node.
   if (closed_.find(node, kEveryone) == nullptr) {
     if (reviews_.find(node)) end_review(node, false, now);
-    streaks_.erase(node);
+    failures_.erase(node);
     probation_.pass(node);
   }
-  did_well(ended.job, now);
+  closed_.reschedule(ended.job.itself(), Cause::kTurnedAway, now + kRememberedSearchTime);
+  reconsider_reviews(ended.job, now);
 }
 
-// That may settle the reviews of other nodes.
-void Health::did_well(const JobId& job, Time now) {
-  closed_.reschedule(job.key(), Cause::kTurnedAway, now + kRememberedSearchTime);
-  std::set<std::string>& struck = peers_[job.peers()].struck;
-  std::erase_if(struck, [&](const std::string& node) { return !reviews_.find(node); });
-  for (const std::string& node : struck) {
+// The job has done well somewhere, which may settle the reviews of the nodes where it failed.
+void Health::reconsider_reviews(const JobId& job, Time now) {
+  std::set<std::string>& failed_on = history_of(job).failed_on;
+  std::erase_if(failed_on, [&](const std::string& node) { return !reviews_.find(node); });
+  for (const std::string& node : failed_on) {
     if (is_to_blame(node)) end_review(node, true, now);
   }
 }
 
 // A failure says nothing about its node if there is no comparing, or if such tasks mostly fail elsewhere too.
 bool Health::needs_review(const EndedAttempt& failure) {
-  const Peers& peers = peers_[failure.job.peers()];
-  const Scores::Score others = peers.scores.elsewhere(failure.outcome.node);
+  const History& history = history_of(failure.job);
+  const Scores::Score others = history.scores.elsewhere(failure.outcome.node);
   const bool has_no_peer = failure.job.has_one_task && others.succeeded == 0;
   const bool fails_elsewhere = others.failed >= 2 && others.failed > others.succeeded;
   return has_other_worker(failure.outcome.node) && !has_no_peer && !fails_elsewhere &&
-         !peers.excused.contains({failure.job.name, failure.attempt.task});
+         !history.excused.contains({failure.job.uid, failure.attempt.task});
 }
 
 // Only now is it evidence, or two broken nodes would clear each other.
-void Health::count(EndedAttempt failure) {
-  if (const auto peers = peers_.find(failure.job.peers()); peers != peers_.end()) {
-    peers->second.scores.add(failure.outcome.node, {.failed = 1});
-  }
+void Health::charge(EndedAttempt failure) {
+  if (History* history = find_history(failure.job)) history->scores.add(failure.outcome.node, {.failed = 1});
   findings_.outcomes.push_back(std::move(failure));
 }
 
 void Health::excuse(EndedAttempt failure) {
-  if (const auto peers = peers_.find(failure.job.peers()); peers != peers_.end()) {
-    peers->second.excused.emplace(failure.job.name, failure.attempt.task);
-  }
+  if (History* history = find_history(failure.job))
+    history->excused.emplace(failure.job.uid, failure.attempt.task);
   failure.outcome.reason = Reason::kRejected;
   failure.outcome.message += " The node fails tasks that have succeeded elsewhere.";
   findings_.outcomes.push_back(std::move(failure));
 }
 
-void Health::strike(const EndedAttempt& ended, Time now) {
+void Health::note_failure(const EndedAttempt& ended, Time now) {
   const auto& [run, job, attempt, outcome] = ended;
   const std::string& node = outcome.node;
-  Streak& streak = streaks_[node];
-  if (streak.strikes.size() == kLongestStreak) streak.strikes.erase(streak.strikes.begin());
-  streak.strikes.push_back({job, is_rejection(outcome.reason), outcome.usage.run_time.value_or(0s)});
-  streak.last_message = outcome.message;
-  peers_[job.peers()].struck.insert(node);
+  ConsecutiveFailures& failures = failures_[node];
+  if (failures.attempts.size() == kMostInARow) failures.attempts.erase(failures.attempts.begin());
+  failures.attempts.push_back({job, is_rejection(outcome.reason), outcome.usage.run_time.value_or(0s)});
+  failures.last_message = outcome.message;
+  history_of(job).failed_on.insert(node);
   if (!reviews_.find(node)) reviews_.set(node, now + kReviewTime);
 
-  const auto is_backed_off = [&](const std::string& to) {
+  const auto is_backed_off = [&](const Jobs& to) {
     const ClosedNode* row = closed_.find(node, to);
     return row != nullptr && row->cause == Cause::kBackoff;
   };
   if (is_backed_off(kEveryone) || is_backed_off(job.peers()) || is_to_blame(node)) {
     return end_review(node, true, now);
   }
-  if (streak.strikes.size() < kShortestStreak) return;
+  if (failures.attempts.size() < kFewestInARow) return;
   if (is_rejection(outcome.reason)) {
     turn_away(job, node, {.reason = "Rejected", .message = outcome.message}, now);
   } else {
     // The tasks that were bound for the node go elsewhere, and their fate is the evidence.
-    close({node, job.key(), *reviews_.find(node), Cause::kUnderReview, outcome.message});
+    const bool is_one_job = std::ranges::all_of(
+        failures.attempts, [&](const FailedAttempt& each) { return each.job.uid == ended.job.uid; });
+    close({node, is_one_job ? job.itself() : job.its_namespace(), *reviews_.find(node), Cause::kUnderReview,
+           outcome.message});
   }
 }
 
-// On a sound node. At the last look, tasks that have run far longer elsewhere count as successes.
-double Health::chance_of(const Strike& strike, const std::string& node, std::optional<Time> last_look) const {
-  const auto peers = peers_.find(strike.job.peers());
-  if (peers == peers_.end()) return 1;
-  const Scores& scores = peers->second.scores;
-  if (strike.is_rejection) return scores.has_run() || !has_other_worker(node) ? kChanceOfRejection : 1;
+// Of this failure on a sound node.
+double Health::chance_of(const FailedAttempt& failed_attempt, const std::string& node,
+                         std::optional<Time> review_end) const {
+  const auto history = histories_.find(history_key(failed_attempt.job));
+  if (history == histories_.end()) return 1;
+  const Scores& scores = history->second.scores;
+  if (failed_attempt.is_rejection)
+    return scores.has_run() || !has_other_worker(node) ? kChanceOfRejection : 1;
   auto [succeeded, failed] = scores.elsewhere(node);
-  if (last_look)
-    succeeded += scores.running_elsewhere(node, *last_look - std::max<Duration>(strike.run_time * 3, 5s));
+  const Duration far_longer = std::max<Duration>(failed_attempt.run_time * 3, 5s);
+  if (review_end) succeeded += scores.running_elsewhere(node, *review_end - far_longer);
   return succeeded < 2 ? 1 : (failed + 1.0) / (succeeded + failed + 2.0);
 }
 
-bool Health::is_to_blame(const std::string& node, std::optional<Time> last_look) const {
-  const std::vector<Strike>& strikes = streaks_.at(node).strikes;
-  if (strikes.size() < kShortestStreak) return false;
+bool Health::is_to_blame(const std::string& node, std::optional<Time> review_end) const {
+  const std::vector<FailedAttempt>& attempts = failures_.at(node).attempts;
+  if (attempts.size() < kFewestInARow) return false;
   double chance = 1;
-  for (const Strike& each : strikes) chance *= chance_of(each, node, last_look);
+  for (const FailedAttempt& each : attempts) chance *= chance_of(each, node, review_end);
   return chance < kChanceThatBlames;
 }
 
@@ -204,11 +221,11 @@ void Health::end_review(const std::string& node, bool to_blame, Time now) {
   reviews_.cancel(node);
   if (to_blame) back_off(node, now);
   if (closed_.find(node, kEveryone) == nullptr) probation_.pass(node);
-  for (EndedAttempt& failure : std::exchange(streaks_.at(node).under_review, {})) {
-    if (const std::string job = failure.job.key(); closed_.reopen(node, job, Cause::kUnderReview)) {
-      findings_.reopened.push_back({node, job});
+  for (EndedAttempt& failure : std::exchange(failures_.at(node).under_review, {})) {
+    for (const Jobs& to : {failure.job.itself(), failure.job.its_namespace()}) {
+      if (closed_.reopen(node, to, Cause::kUnderReview)) findings_.reopened.push_back({node, to});
     }
-    to_blame ? excuse(std::move(failure)) : count(std::move(failure));
+    to_blame ? excuse(std::move(failure)) : charge(std::move(failure));
   }
 }
 
@@ -220,35 +237,35 @@ bool Health::may_close_to_everyone(const std::string& ns) const {
 
 void Health::back_off(const std::string& node, Time now) {
   if (closed_.find(node, kEveryone) != nullptr) return;
-  Streak& streak = streaks_.at(node);
-  const Strike& last = streak.strikes.back();
+  ConsecutiveFailures& failures = failures_.at(node);
+  const FailedAttempt& last = failures.attempts.back();
   const bool to_everyone = may_close_to_everyone(last.job.ns);
   if (!to_everyone && last.is_rejection) {
-    turn_away(last.job, node, {.reason = "Rejected", .message = streak.last_message}, now);
+    turn_away(last.job, node, {.reason = "Rejected", .message = failures.last_message}, now);
   }
 
   // With nowhere else to go, tasks only need to be kept from spinning.
   const Duration first = has_other_worker(node) ? kFirstBackoff : 1s;
   const std::string why =
       last.is_rejection
-          ? fmt::format("It turned away {} tasks in a row.", streak.strikes.size())
-          : fmt::format("It failed {} tasks in a row that succeed elsewhere.", streak.strikes.size());
-  ClosedNode row{node, kEveryone, now + first * (1 << std::min(streak.backoffs, kMostDoublings)),
-                 Cause::kBackoff, shortened(why + " The last: " + streak.last_message, 1000)};
+          ? fmt::format("It turned away {} tasks in a row.", failures.attempts.size())
+          : fmt::format("It failed {} tasks in a row that succeed elsewhere.", failures.attempts.size());
+  ClosedNode row{node, kEveryone, now + first * (1 << std::min(failures.backoffs, kMostDoublings)),
+                 Cause::kBackoff, shortened(why + " The last: " + failures.last_message, 1000)};
   if (to_everyone) {
     closed_by_[node] = last.job.ns;
     probation_.restart(node);
     return close(std::move(row));
   }
-  for (const EndedAttempt& failure : streak.under_review) {
+  for (const EndedAttempt& failure : failures.under_review) {
     row.to = failure.job.peers();
     close(row);
   }
 }
 
 void Health::turn_away(const JobId& job, const std::string& node, Waiting why, Time now) {
-  close({node, job.key(), now + kSearchTime, Cause::kTurnedAway, why.message});
-  closed_.reschedule(job.key(), Cause::kTurnedAway, now + kSearchTime);
+  close({node, job.itself(), now + kSearchTime, Cause::kTurnedAway, why.message});
+  closed_.reschedule(job.itself(), Cause::kTurnedAway, now + kSearchTime);
   findings_.turned_away.emplace_back(job, std::move(why));
 }
 
@@ -260,12 +277,11 @@ void Health::close(ClosedNode row) {
 // failed there, so that one which now fails everywhere runs out of excuses.
 void Health::reopened(ClosedNode row) {
   if (row.to == kEveryone) closed_by_.erase(row.node);
-  if (const auto streak = streaks_.find(row.node); streak != streaks_.end() && row.cause == Cause::kBackoff) {
-    ++streak->second.backoffs;
-    for (const Strike& each : streak->second.strikes) {
-      if (const auto peers = peers_.find(each.job.peers()); peers != peers_.end()) {
-        peers->second.scores.forget(row.node);
-      }
+  if (const auto failures = failures_.find(row.node);
+      failures != failures_.end() && row.cause == Cause::kBackoff) {
+    ++failures->second.backoffs;
+    for (const FailedAttempt& each : failures->second.attempts) {
+      if (History* history = find_history(each.job)) history->scores.forget(row.node);
     }
   }
   findings_.reopened.push_back(std::move(row));
@@ -276,7 +292,8 @@ void Health::advance(Time now) {
   for (const std::string& node : probation_.take_due(now)) {
     if (reviews_.find(node)) continue;  // Its end ends the probation too.
     probation_.pass(node);
-    if (const auto streak = streaks_.find(node); streak != streaks_.end()) streak->second.strikes.clear();
+    if (const auto failures = failures_.find(node); failures != failures_.end())
+      failures->second.attempts.clear();
   }
   for (ClosedNode& row : closed_.reopen_due(now)) reopened(std::move(row));
 }

@@ -31,10 +31,11 @@ struct Findings {
 
 // Tells a broken node from a broken job, so that no node can drain a queue and no job can close the pool.
 //
-// Three failures or rejections in a row close a node to the job that met them. If the job does so well
-// elsewhere that such a streak had a chance below 1 in 1,000, the node is to blame: it is backed off, and the
-// failed tasks are requeued with no retry used. A failure waits up to 10 s for that review. A back-off is for
-// everyone, until one namespace has closed a tenth of the nodes; further ones close to its job alone.
+// Three failures or rejections in a row close a node to the job that met them, or to its namespace if several
+// jobs failed. If the job does so well elsewhere that this had a chance below 1 in 1,000, the node is to
+// blame: it is backed off, and the failed tasks are requeued with no retry used. A failure waits up to 10 s
+// for that review. A back-off is for everyone, until one namespace has closed a tenth of the nodes; further
+// ones close to its job alone.
 class Health {
  public:
   // A worker is a node that could take tasks, now or once a passing trouble is over.
@@ -62,33 +63,40 @@ class Health {
   std::optional<Time> next_deadline() const;
 
  private:
-  struct Strike {
+  // A failure or a rejection.
+  struct FailedAttempt {
     JobId job;
     bool is_rejection = false;
     Duration run_time{};
   };
   // What has gone wrong on a node since its last success.
-  struct Streak {
-    std::vector<Strike> strikes;
+  struct ConsecutiveFailures {
+    std::vector<FailedAttempt> attempts;
     std::string last_message;
     std::vector<EndedAttempt> under_review;
     int backoffs = 0;
   };
-  struct Peers {
+  // Of one JobId::peers.
+  struct History {
     Scores scores;
-    std::set<std::string> struck;                         // Nodes whose review their successes bear on.
+    std::set<std::string> failed_on;                      // Whose reviews their successes bear on.
     std::set<std::pair<std::string, TaskIndex>> excused;  // Once each, so that a bad task does fail.
   };
 
+  History& history_of(const JobId& job);
+  History* find_history(const JobId& job);
   bool has_other_worker(const std::string& node) const;
   void succeeded(const EndedAttempt& ended, Time now);
-  void did_well(const JobId& job, Time now);
+  void reconsider_reviews(const JobId& job, Time now);
   bool needs_review(const EndedAttempt& failure);
-  void count(EndedAttempt failure);
+  void charge(EndedAttempt failure);
   void excuse(EndedAttempt failure);
-  void strike(const EndedAttempt& ended, Time now);
-  double chance_of(const Strike& strike, const std::string& node, std::optional<Time> last_look) const;
-  bool is_to_blame(const std::string& node, std::optional<Time> last_look = std::nullopt) const;
+  void note_failure(const EndedAttempt& ended, Time now);
+  // `review_end` is given when the review is over. Tasks that by then have run far longer elsewhere count as
+  // successes.
+  double chance_of(const FailedAttempt& failed_attempt, const std::string& node,
+                   std::optional<Time> review_end) const;
+  bool is_to_blame(const std::string& node, std::optional<Time> review_end = std::nullopt) const;
   void end_review(const std::string& node, bool to_blame, Time now);
   void back_off(const std::string& node, Time now);
   bool may_close_to_everyone(const std::string& ns) const;
@@ -99,10 +107,10 @@ class Health {
   ClosedNodes closed_;
   Probation probation_;
   std::set<std::string> workers_;
-  std::map<std::string, Streak> streaks_;         // By node.
-  std::map<std::string, std::string> closed_by_;  // The namespace behind each back-off for everyone.
-  std::map<std::string, Peers> peers_;            // By JobId::peers.
-  Deadlines<std::string> reviews_;                // By node.
+  std::map<std::string, ConsecutiveFailures> failures_;  // By node.
+  std::map<std::string, std::string> closed_by_;         // The namespace behind each back-off for everyone.
+  std::map<std::string, History> histories_;
+  Deadlines<std::string> reviews_;  // By node.
   Findings findings_;
 };
 

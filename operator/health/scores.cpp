@@ -27,9 +27,9 @@ void Scores::add(const std::string& node, Score score) {
   std::erase_if(by_node_, [](const auto& each) { return each.second.succeeded + each.second.failed == 0; });
 }
 
-void Scores::note_running(const std::string& run, const std::string& node, Time since) {
-  running_.try_emplace(run, Running{node, since});
+bool Scores::note_running(const std::string& run, const std::string& node, Time since) {
   has_run_ = true;
+  return running_.try_emplace(run, Running{node, since}).second;
 }
 
 void Scores::forget(const std::string& node) {

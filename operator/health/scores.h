@@ -16,7 +16,8 @@ class Scores {
   };
 
   void add(const std::string& node, Score score);
-  void note_running(const std::string& run, const std::string& node, Time since);
+  // Returns whether that is news.
+  bool note_running(const std::string& run, const std::string& node, Time since);
   void note_ended(const std::string& run) { running_.erase(run); }
   void forget(const std::string& node);
 

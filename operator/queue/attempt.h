@@ -24,6 +24,9 @@ struct AttemptUsage {
   std::optional<Duration> run_time;  // Of the init containers and the task, beside which the rest run.
 };
 
+// Only the node's own rejection says anything about the node.
+enum class RejectedBy { kNode, kScheduler, kApiServer };
+
 struct Outcome {
   Reason reason = Reason::kFailed;  // Never kExited.
   std::string message;              // What happened, as sentences, without the remedy.
@@ -35,7 +38,7 @@ struct Outcome {
   Bytes memory;  // The slot's.
   AttemptUsage usage;
   bool lost_a_process = false;  // The task outlived a kill in some container, and `message` says so.
-  bool unschedulable = false;   // For kRejected: by kube-scheduler, so the node never saw the pod.
+  RejectedBy rejected_by = RejectedBy::kNode;  // For kRejected.
 };
 
 // What an outcome makes of its task. A retry is on the task's account, and a requeue is not.

@@ -100,7 +100,7 @@ std::optional<negotiator::Demand> Job::renew_demand(const RunSummary& runs) {
 }
 
 Fate Job::record(const std::string& run, Attempt attempt, const Outcome& outcome) {
-  unsaved_runs_.push_back(run);
+  unstored_runs_.push_back(run);
   return tasks_.record(attempt.task, outcome);
 }
 
@@ -141,38 +141,38 @@ std::optional<Waiting> Job::why_waiting(const Obstacles& obstacles) const {
   return obstacles.negotiator;
 }
 
-std::optional<JobStatus> Job::begin_save(const Obstacles& obstacles, Time now) {
-  tasks_.begin_save();
-  saving_runs_ = std::exchange(unsaved_runs_, {});
+std::optional<JobStatus> Job::begin_store(const Obstacles& obstacles, Time now) {
+  tasks_.begin_store();
+  storing_runs_ = std::exchange(unstored_runs_, {});
   JobStatus status = render_status(tasks_, why_waiting(obstacles), stored_, now);
   status.observed_generation = meta_.generation;
   status.observed_release = release_;
   status.after_completed = after_completed_;
 
-  const bool any_figures_do = !std::exchange(refresh_message_, false);
+  const bool old_figures_will_do = !std::exchange(refresh_message_, false);
   if (stored_is_known_ &&
-      (status == stored_ || (any_figures_do && differs_only_in_figures(status, stored_)))) {
+      (status == stored_ || (old_figures_will_do && differs_only_in_figures(status, stored_)))) {
     return std::nullopt;
   }
-  saving_ = std::make_unique<JobStatus>(status);
+  storing_ = std::make_unique<JobStatus>(status);
   return status;
 }
 
-Saved Job::end_save() {
-  tasks_.end_save();
-  Saved saved{.runs = std::exchange(saving_runs_, {})};
-  if (const auto status = std::move(saving_)) {
-    saved.finished = status->finished && !stored_.finished;
+Stored Job::end_store() {
+  tasks_.end_store();
+  Stored stored{.runs = std::exchange(storing_runs_, {})};
+  if (const auto status = std::move(storing_)) {
+    stored.finished = status->finished && !stored_.finished;
     stored_ = std::move(*status);
     stored_is_known_ = true;
   }
-  return saved;
+  return stored;
 }
 
-void Job::fail_save() {
-  unsaved_runs_.insert(unsaved_runs_.end(), saving_runs_.begin(), saving_runs_.end());
-  saving_runs_.clear();
-  saving_.reset();
+void Job::fail_store() {
+  unstored_runs_.insert(unstored_runs_.end(), storing_runs_.begin(), storing_runs_.end());
+  storing_runs_.clear();
+  storing_.reset();
   stored_is_known_ = false;
 }
 

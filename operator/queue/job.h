@@ -27,7 +27,7 @@ struct Obstacles {
 };
 
 // What a write of the status has made lasting.
-struct Saved {
+struct Stored {
   std::vector<std::string> runs;  // A run's key for each outcome of it.
   bool finished = false;          // It is the write that finished the job.
 };
@@ -78,11 +78,11 @@ class Job {
   // Until the API server has taken a pod of the present template, one is tried at a time.
   bool template_is_accepted() const { return accepted_digest_ == tasks_.digest(); }
 
-  // The status to write, or nothing if the stored one will do. Follow it with `end_save`, at once if there
-  // is nothing to write, or with `fail_save`.
-  std::optional<JobStatus> begin_save(const Obstacles& obstacles, Time now);
-  Saved end_save();
-  void fail_save();
+  // The status to write, or nothing if the stored one will do. Follow it with `end_store`, at once if there
+  // is nothing to write, or with `fail_store`.
+  std::optional<JobStatus> begin_store(const Obstacles& obstacles, Time now);
+  Stored end_store();
+  void fail_store();
   // Has the next status written even if only the figures in its waiting message differ.
   void refresh_message() { refresh_message_ = true; }
 
@@ -100,9 +100,9 @@ class Job {
   std::string accepted_digest_;
   std::vector<Bytes> batch_keys_;
 
-  std::vector<std::string> unsaved_runs_;
-  std::vector<std::string> saving_runs_;
-  std::unique_ptr<JobStatus> saving_;
+  std::vector<std::string> unstored_runs_;
+  std::vector<std::string> storing_runs_;
+  std::unique_ptr<JobStatus> storing_;
   bool stored_is_known_ = true;  // A write that failed may yet have landed.
   bool refresh_message_ = false;
 };

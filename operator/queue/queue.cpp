@@ -6,7 +6,7 @@ namespace slotwarden::queue {
 namespace {
 
 // So that a large graph delays nothing else.
-constexpr int kChecksEachCycle = 100;
+constexpr int kChecksEachCycle = 50;
 // Each pod that is then admitted changes the quota's status again, and so resumes more.
 constexpr int kResumedPerQuotaChange = 8;
 
@@ -180,22 +180,22 @@ std::optional<negotiator::Demand> Queue::renew_demand(const std::string& key, co
   return jobs_.at(key).renew_demand(runs);
 }
 
-std::optional<JobStatus> Queue::begin_save(const std::string& key, const Obstacles& obstacles, Time now) {
+std::optional<JobStatus> Queue::begin_store(const std::string& key, const Obstacles& obstacles, Time now) {
   if (unchecked_.contains(key)) check(key);
-  return jobs_.at(key).begin_save(obstacles, now);
+  return jobs_.at(key).begin_store(obstacles, now);
 }
 
-Saved Queue::end_save(const std::string& key, const std::string& resource_version) {
+Stored Queue::end_store(const std::string& key, const std::string& resource_version) {
   Job& job = jobs_.at(key);
   job.note_version(resource_version);
   const bool tasks_return = job.tasks().returning() > 0;
-  Saved saved = job.end_save();
-  if (tasks_return || !saved.runs.empty() || saved.finished) changed_.insert(key);
-  if (saved.finished) {
+  Stored stored = job.end_store();
+  if (tasks_return || !stored.runs.empty() || stored.finished) changed_.insert(key);
+  if (stored.finished) {
     recheck_dependents(key);
     schedule_expiry(job);
   }
-  return saved;
+  return stored;
 }
 
 }  // namespace slotwarden::queue

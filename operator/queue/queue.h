@@ -49,8 +49,8 @@ class Queue {
   // As in Job. These count as a change only if they make one.
   bool adopt(const std::string& key, Attempt attempt);
   std::optional<negotiator::Demand> renew_demand(const std::string& key, const RunSummary& runs);
-  std::optional<JobStatus> begin_save(const std::string& key, const Obstacles& obstacles, Time now);
-  Saved end_save(const std::string& key, const std::string& resource_version = "");
+  std::optional<JobStatus> begin_store(const std::string& key, const Obstacles& obstacles, Time now);
+  Stored end_store(const std::string& key, const std::string& resource_version = "");
 
  private:
   void link(const Job& job);

@@ -1,4 +1,4 @@
-#include "operator/queue/save_schedule.h"
+#include "operator/queue/status_schedule.h"
 
 namespace slotwarden::queue {
 namespace {
@@ -7,7 +7,7 @@ constexpr size_t kMostWritesInFlight = 16;
 
 }  // namespace
 
-void SaveSchedule::request(const Job& job, const RunSummary& runs) {
+void StatusSchedule::request(const Job& job, const RunSummary& runs) {
   Entry& entry = entries_[job.meta().uid];
   entry.key = job.meta().key();
   entry.urgent = runs.runs > 0;
@@ -18,7 +18,7 @@ void SaveSchedule::request(const Job& job, const RunSummary& runs) {
   }
 }
 
-std::optional<std::string> SaveSchedule::take_next(Time now) {
+std::optional<std::string> StatusSchedule::take_next(Time now) {
   for (std::string& uid : pauses_.take_due(now)) {
     (entries_.at(uid).urgent ? urgent_ : routine_).push_back(std::move(uid));
   }
@@ -37,7 +37,7 @@ std::optional<std::string> SaveSchedule::take_next(Time now) {
   return std::nullopt;
 }
 
-SaveSchedule::Entry* SaveSchedule::land(const ObjectMeta& job) {
+StatusSchedule::Entry* StatusSchedule::end_write(const ObjectMeta& job) {
   --in_flight_;
   const auto found = entries_.find(job.uid);
   if (found == entries_.end()) return nullptr;
@@ -45,23 +45,23 @@ SaveSchedule::Entry* SaveSchedule::land(const ObjectMeta& job) {
   return &found->second;
 }
 
-void SaveSchedule::skipped(const ObjectMeta& job) {
-  land(job);
+void StatusSchedule::skipped(const ObjectMeta& job) {
+  end_write(job);
 }
 
-void SaveSchedule::answered(const ObjectMeta& job, Time when) {
-  Entry* entry = land(job);
+void StatusSchedule::answered(const ObjectMeta& job, Time when) {
+  Entry* entry = end_write(job);
   if (entry == nullptr) return;
   entry->answered = when;
   if (entry->requested) pauses_.set(job.uid, when + entry->pause);
 }
 
-void SaveSchedule::forget(const ObjectMeta& job) {
+void StatusSchedule::forget(const ObjectMeta& job) {
   entries_.erase(job.uid);
   pauses_.cancel(job.uid);
 }
 
-Time SaveSchedule::last_answered(const ObjectMeta& job) const {
+Time StatusSchedule::last_answered(const ObjectMeta& job) const {
   const auto found = entries_.find(job.uid);
   return found == entries_.end() ? Time() : found->second.answered;
 }

@@ -11,7 +11,7 @@ namespace slotwarden::queue {
 
 // Says whose status to store next. A job has one write at a time, which carries all that has happened since
 // the one before, and a pause between them. Only so many are in flight in all.
-class SaveSchedule {
+class StatusSchedule {
  public:
   // The job's status may have changed.
   void request(const Job& job, const RunSummary& runs);
@@ -37,7 +37,7 @@ class SaveSchedule {
     Time answered;
   };
 
-  Entry* land(const ObjectMeta& job);
+  Entry* end_write(const ObjectMeta& job);
 
   // All by the jobs' UIDs.
   std::unordered_map<std::string, Entry> entries_;

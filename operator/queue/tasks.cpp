@@ -141,7 +141,8 @@ Attempt Tasks::start(Bytes key) {
 bool Tasks::adopt(Attempt attempt) {
   const TaskIndex index = attempt.task;
   if (attempt.number != tried(index).attempts) return false;
-  if (!take_idle(index) && !take_held(index) && !take(unsaved_, index) && !take(saving_, index)) return false;
+  if (!take_idle(index) && !take_held(index) && !take(unstored_, index) && !take(storing_, index))
+    return false;
   ++running_;
   return true;
 }
@@ -166,13 +167,13 @@ Fate Tasks::record(TaskIndex index, const Outcome& outcome) {
       ++requeued_;
       last_requeue_ = fmt::format("{}. {}", to_string(outcome.reason), what);
     }
-    unsaved_.insert(index);
+    unstored_.insert(index);
     return Fate::kRequeued;
   }
   if (outcome.reason != Reason::kFailed) return record_hold(index, outcome, what);
   if (tried_[index].failures < spec_.retry_failures) {
     ++tried_[index].failures;
-    unsaved_.insert(index);
+    unstored_.insert(index);
     return Fate::kRetried;
   }
   record_failure(index, outcome, what);
@@ -242,7 +243,7 @@ void Tasks::release(const Hold& hold) {
     hold.tasks.for_each(
         [&](TaskIndex index) { tried_[index].memory = size > spec_.memory ? size : Bytes{}; });
   }
-  unsaved_.insert(hold.tasks);
+  unstored_.insert(hold.tasks);
 }
 
 bool Tasks::release_raised(const std::vector<SlotPolicy>& policies) {
@@ -261,12 +262,12 @@ void Tasks::release_all() {
   for (const Hold& hold : std::exchange(holds_, {})) release(hold);
 }
 
-void Tasks::begin_save() {
-  saving_.insert(std::exchange(unsaved_, {}));
+void Tasks::begin_store() {
+  storing_.insert(std::exchange(unstored_, {}));
 }
 
-void Tasks::end_save() {
-  make_idle(std::exchange(saving_, {}));
+void Tasks::end_store() {
+  make_idle(std::exchange(storing_, {}));
 }
 
 JobStatus Tasks::status() const {
@@ -284,9 +285,9 @@ JobStatus Tasks::status() const {
                    .usage = usage_};
   if (spec_.hold && status.idle > 0 && !is_finished()) {
     Hold& hold =
-        status.holds.emplace_back(Hold{unsaved_, Reason::kHeldByUser, kCodeUserRequest, 0,
+        status.holds.emplace_back(Hold{unstored_, Reason::kHeldByUser, kCodeUserRequest, 0,
                                        "spec.hold is set. Clear it, or run " + release_command_ + "."});
-    hold.tasks.insert(saving_);
+    hold.tasks.insert(storing_);
     for (const auto& [key, tasks] : idle_) hold.tasks.insert(tasks);
     status.held += std::exchange(status.idle, 0);
   }

@@ -49,8 +49,8 @@ class Tasks {
   Fate record(TaskIndex index, const Outcome& outcome);
 
   // Call these around each write of `status()`.
-  void begin_save();
-  void end_save();  // Only if the write succeeded.
+  void begin_store();
+  void end_store();  // Only if the write succeeded.
 
   // The tasks, counts and usage. The phase, times and conditions are left to the caller.
   JobStatus status() const;
@@ -58,7 +58,7 @@ class Tasks {
   int32_t idle() const { return spec_.count - running_ - held() - succeeded_.size() - failed(); }
   int32_t running() const { return running_; }
   // Tasks that may start again once the status is stored.
-  int32_t returning() const { return unsaved_.size() + saving_.size(); }
+  int32_t returning() const { return unstored_.size() + storing_.size(); }
   bool is_stopped() const;
   // Nothing more will ever run.
   bool is_finished() const;
@@ -87,8 +87,8 @@ class Tasks {
   std::string release_command_;
   int32_t most_stopped_;
   std::map<Bytes, IndexSet> idle_;  // By Tried::memory, and never empty.
-  IndexSet unsaved_;                // Idle, but not yet stored as such.
-  IndexSet saving_;
+  IndexSet unstored_;               // Idle, but not yet stored as such.
+  IndexSet storing_;
   int32_t running_ = 0;
   bool has_started_ = false;
   std::map<TaskIndex, Tried> tried_;  // Only unfinished tasks.

@@ -189,7 +189,7 @@ Outcome judge(const Pod& pod, OomPolicy oom_policy, const SlotPolicy* policy) {
   }
   if (outcome.reason == Reason::kMemoryLimitExceeded) outcome.limit = to_string(outcome.memory);
   if (outcome.reason == Reason::kCannotStart) outcome.limit = task.template_digest;
-  outcome.unschedulable = outcome.reason == Reason::kRejected && pod.node.empty();
+  if (pod.node.empty()) outcome.rejected_by = queue::RejectedBy::kScheduler;
   if (outcome.message.empty())
     outcome.message = fmt::format("The node reported {}.", to_string(outcome.reason));
   outcome.message = shortened(printable(outcome.message), 1200);

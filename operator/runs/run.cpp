@@ -23,12 +23,13 @@ void on(Run& run, PodSeen seen) {
   Pod& pod = seen.pod;
   if (run.stage == Stage::kPlaced) run.stage = Stage::kLive;
   if (!pod.task) pod.task = run.pod->task;  // Someone has taken its labels off.
-  // kubelet's own last request moves the time of a deletion.
+  // When kubelet finishes a deletion, the pod's deletion time moves. The first one is when it was asked for.
   if (run.pod && run.pod->meta.deletion_has_grace) {
     pod.meta.deletion_requested = run.pod->meta.deletion_requested;
     pod.meta.deletion_has_grace = true;
   }
   run.node = pod.place();
+  if (pod.ended() && run.stage != Stage::kEnded && !run.ended_pod) run.ended_pod = std::make_unique<Pod>(pod);
   run.pod = std::move(pod);
 }
 
@@ -66,7 +67,7 @@ void on(Run& run, JobGone gone) {
   run.job_gone = gone.pods;
 }
 
-void on(Run&, SurroundingsChanged) {}
+void on(Run&, FactsChanged) {}
 
 bool has_pod(const Run& run) {
   return run.pod && !run.pod_is_gone;
@@ -75,6 +76,7 @@ bool has_pod(const Run& run) {
 void end(Run& run, Step& step) {
   step.ended = std::exchange(run.stage, Stage::kEnded) != Stage::kEnded;
   run.slow_start.clear();
+  run.ended_pod.reset();
 }
 
 void end_with(Run& run, const queue::Outcome& outcome, Step& step) {
@@ -91,29 +93,29 @@ void await_pod(Run& run, Time now, Step& step) {
   }
 }
 
-void remove_pod(Run& run, Step& step) {
-  step.remove_pod = !std::exchange(run.removal_sent, true);
+void force_delete_pod(Run& run, Step& step) {
+  step.force_delete_pod = !std::exchange(run.deletion_sent, true);
 }
 
-queue::Outcome outcome_of(const Run& run, const Surroundings& around) {
-  Pod pod = *run.pod;
-  // A pod that we removed was not told why. If it had ended before that, its own outcome stands.
-  const bool removed = run.stop && (!pod.ended() || (run.removal_sent && pod.meta.deletion_requested));
+queue::Outcome outcome_of(const Run& run, const RunFacts& facts) {
+  Pod pod = run.ended_pod ? *run.ended_pod : *run.pod;
+  // A pod that we deleted was not told why. If it had ended before that, its own outcome stands.
+  const bool removed = run.stop && (!pod.ended() || (run.deletion_sent && pod.meta.deletion_requested));
   if (removed && pod.task->stop.empty()) pod.task->stop = encode_stop(*run.stop);
-  if (!pod.ended() && !pod.meta.deletion_requested) pod.meta.deletion_requested = around.now;
-  return judge(pod, around.spec->oom_policy, around.policy);
+  if (!pod.ended() && !pod.meta.deletion_requested) pod.meta.deletion_requested = facts.now;
+  return judge(pod, facts.spec->oom_policy, facts.policy);
 }
 
-void watch_over(Run& run, const Surroundings& around, Step& step) {
+void watch_over(Run& run, const RunFacts& facts, Step& step) {
   const Pod& pod = *run.pod;
-  Supervision advice = supervise(pod, {*around.spec, around.now, run.in_trouble_since, around.start_timeout});
+  Supervision advice = supervise(pod, {*facts.spec, facts.now, run.in_trouble_since, facts.start_timeout});
   run.in_trouble_since =
-      advice.in_trouble ? std::optional(run.in_trouble_since.value_or(around.now)) : std::nullopt;
+      advice.in_trouble ? std::optional(run.in_trouble_since.value_or(facts.now)) : std::nullopt;
   run.slow_start = std::move(advice.slow_start);
   if (!run.stop) run.stop = std::move(advice.stop);
 
   if (pod.node.empty() && (run.stop || pod.meta.deletion_requested)) {
-    remove_pod(run, step);
+    force_delete_pod(run, step);
   } else if (!run.stop) {
     step.look_again = advice.look_again;
   } else if (pod.task->stop.empty() && !std::exchange(run.stop_sent, true)) {
@@ -121,22 +123,26 @@ void watch_over(Run& run, const Surroundings& around, Step& step) {
   }
 }
 
-void advance_live(Run& run, const Surroundings& around, Step& step) {
+void advance_live(Run& run, const RunFacts& facts, Step& step) {
   if (!run.pod) {
-    if (!run.no_pod) return await_pod(run, around.now, step);
-    return end_with(run, {.reason = Reason::kRejected, .message = *run.no_pod, .node = run.node}, step);
+    if (!run.no_pod) return await_pod(run, facts.now, step);
+    const queue::Outcome rejected{.reason = Reason::kRejected,
+                                  .message = *run.no_pod,
+                                  .node = run.node,
+                                  .rejected_by = queue::RejectedBy::kApiServer};
+    return end_with(run, rejected, step);
   }
   step.bound = !run.pod->node.empty() && !std::exchange(run.bound, true);
   // An outcome comes only from a pod that has ended or is gone, so a task never has two live pods.
-  if (run.pod->ended() || run.pod_is_gone) return end_with(run, outcome_of(run, around), step);
+  if (run.pod->ended() || run.pod_is_gone) return end_with(run, outcome_of(run, facts), step);
 
   const ContainerStatus* task = run.pod->task->task();
   if (task != nullptr && task->state == ContainerStatus::State::kRunning) {
-    step.running = task->started.value_or(around.now);
+    step.running = task->started.value_or(facts.now);
   }
-  if (!around.node_is_lost) return watch_over(run, around, step);
+  if (!facts.node_is_lost) return watch_over(run, facts, step);
   run.stop = Stop{Reason::kNodeLost, "Its node was deleted or stopped answering."};
-  remove_pod(run, step);
+  force_delete_pod(run, step);
 }
 
 // The pod keeps its finalizer until every outcome is stored, so a new operator finds each in one of the two.
@@ -167,14 +173,14 @@ bool owns(const Run& run, const Pod& pod) {
   return run.pod ? run.pod->meta.uid == pod.meta.uid : pod.task && pod.task->job_uid == run.job_uid;
 }
 
-Step advance(Run& run, const Surroundings& surroundings) {
+Step advance(Run& run, const RunFacts& facts) {
   Step step;
   // While a creation is in flight its pod must stay, or a repeated request would bring it back.
   if (run.stage == Stage::kPlaced || run.stage == Stage::kCreating) return step;
   if (run.job_gone) {
-    advance_without_job(run, surroundings.now, step);
+    advance_without_job(run, facts.now, step);
   } else if (run.stage == Stage::kLive) {
-    advance_live(run, surroundings, step);
+    advance_live(run, facts, step);
   } else {
     advance_ended(run, step);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
@@ -44,6 +45,8 @@ struct Run {
 
   Stage stage = Stage::kPlaced;
   std::optional<Pod> pod;  // As last seen.
+  // As first seen ended, until it is judged. A deletion or a stop that came after must not count.
+  std::unique_ptr<Pod> ended_pod;
   bool pod_is_gone = false;
   bool bound = false;
   std::optional<Time> look_up_at;  // While the watch has not shown its pod.
@@ -52,7 +55,7 @@ struct Run {
 
   std::optional<Stop> stop;
   bool stop_sent = false;
-  bool removal_sent = false;
+  bool deletion_sent = false;
   std::optional<Time> in_trouble_since;
   std::string slow_start;
 
@@ -86,17 +89,17 @@ struct OutcomeStored {};
 struct JobGone {
   Disposal pods;
 };
-struct SurroundingsChanged {};  // Its job's spec, or whether its node is lost.
+struct FactsChanged {};  // Its job's spec, or whether its node is lost.
 
 using Event = std::variant<CreationSent, CreationAnswered, PodSeen, PodGone, PodLookedUp, Booked, Preempted,
-                           OutcomeRecorded, OutcomeStored, JobGone, SurroundingsChanged>;
+                           OutcomeRecorded, OutcomeStored, JobGone, FactsChanged>;
 
 void apply(Run& run, Event event);
 
 // Whether the pod is this run's, and not another of the same name.
 bool owns(const Run& run, const Pod& pod);
 
-struct Surroundings {
+struct RunFacts {
   const JobSpec* spec = nullptr;  // Null once the job is gone.
   bool node_is_lost = false;
   const SlotPolicy* policy = nullptr;  // The node's, if it has one.
@@ -110,8 +113,8 @@ struct Step {
   std::optional<Time> running;  // Since when its task's container has been.
 
   bool look_up_pod = false;
-  std::optional<Stop> stop_pod;  // Have kubelet end it. It then stays, with its logs.
-  bool remove_pod = false;       // No kubelet will report on it.
+  std::optional<Stop> stop_pod;   // Have kubelet end it. It then stays, with its logs.
+  bool force_delete_pod = false;  // No kubelet will report on it.
 
   bool ended = false;                    // It takes no more room, on its node or in its quota.
   std::vector<queue::Outcome> outcomes;  // One for each attempt.
@@ -121,6 +124,6 @@ struct Step {
   std::optional<Time> look_again;  // The next step may differ then, although nothing has happened.
 };
 
-Step advance(Run& run, const Surroundings& surroundings);
+Step advance(Run& run, const RunFacts& facts);
 
 }  // namespace slotwarden::runs

@@ -55,10 +55,10 @@ void RunTable::apply(const std::string& key, Event event) {
   due_.set(key, kAtOnce);
 }
 
-Step RunTable::advance(const std::string& key, const Surroundings& surroundings) {
+Step RunTable::advance(const std::string& key, const RunFacts& facts) {
   Run& run = runs_.at(key);
   count(run, -1);
-  Step step = runs::advance(run, surroundings);
+  Step step = runs::advance(run, facts);
   count(run, 1);
   due_.cancel(key);
   if (step.look_again) due_.set(key, *step.look_again);

@@ -27,7 +27,7 @@ class RunTable {
 
   // The runs that have had an event, or whose `look_again` has come. Give each its step.
   std::vector<std::string> take_due(Time now) { return due_.take_due(now); }
-  Step advance(const std::string& key, const Surroundings& surroundings);
+  Step advance(const std::string& key, const RunFacts& facts);
   std::optional<Time> next_deadline() const { return due_.next(); }
 
   // Keys.

@@ -114,17 +114,20 @@ void Kubelets::audit(const SlotJob& job) {
     int successes = 0;
     int kept_successes = 0;
     int failures = 0;
+    int kept_failures = 0;
     for (const Process& each : processes_[{job.meta.uid, task}]) {
       successes += each.own_exit == 0 ? 1 : 0;
       kept_successes += each.own_exit == 0 && !each.written_off ? 1 : 0;
       failures += each.own_exit == 1 ? 1 : 0;
+      kept_failures += each.own_exit == 1 && !each.written_off ? 1 : 0;
     }
     const bool succeeded = job.status.succeeded_tasks.contains(task);
     const bool failed = std::ranges::any_of(job.status.failures,
                                             [&](const Failure& each) { return each.tasks.contains(task); });
     const bool is_right = succeeded ? !failed && successes > 0
                                     : failed && kept_successes == 0 && failures > job.spec.retry_failures;
-    if (is_right) continue;
+    const int retries_used = kept_failures - excused_[{job.meta.uid, task}] - (failed ? 1 : 0);
+    if (is_right && retries_used <= job.spec.retry_failures) continue;
     world_.problem(fmt::format("lost: task {} of {} is stored as {} after {} successes and {} failures", task,
                                job.meta.name, succeeded ? "succeeded" : (failed ? "failed" : "unfinished"),
                                successes, failures));

@@ -16,6 +16,8 @@ class Kubelets {
 
   // The operator has given the pod up with its node. That is the one case in which a task may run again.
   void write_off(const Pod& pod);
+  // The operator has blamed a node for one of the task's failures, which then uses no retry.
+  void excuse(const std::string& job_uid, TaskIndex task) { ++excused_[{job_uid, task}]; }
   // Compares the job's status with what its tasks did.
   void audit(const SlotJob& job);
 
@@ -41,6 +43,7 @@ class Kubelets {
   World& world_;
   ApiServer& api_;
   std::map<Task, std::vector<Process>> processes_;
+  std::map<Task, int> excused_;
   std::set<std::string> seen_;  // Pods' UIDs, as is `stopping_`.
   std::set<std::string> stopping_;
 };

@@ -110,6 +110,8 @@ void Leader::cycle() {
   for (const effects::Notice& notice : effects.notices) {
     if (const auto* ended = std::get_if<effects::AttemptEnded>(&notice)) {
       world_.count(std::string(to_string(ended->outcome.reason)));
+      if (ended->outcome.reason == Reason::kRejected && ended->outcome.exit_code == 1)
+        kubelets_.excuse(ended->job.uid, ended->task);
     }
     if (std::holds_alternative<effects::NodeBackedOff>(notice)) world_.count("a node is backed off");
   }
@@ -142,6 +144,7 @@ void Leader::send(const effects::CreatePod& request) {
 void Leader::send(const effects::LookUpPod& request) {
   world_.after(latency(), [this, request] {
     const auto pod = api_.pods().find(request.pod.key());
+    if (world_.fault("a look-up fails", 4)) return answer(effects::PodLookedUp{request.pod.key()}, latency());
     const bool exists = pod != api_.pods().end() && pod->second.task->job_uid == request.job_uid;
     answer(effects::PodLookedUp{request.pod.key(), exists ? std::nullopt : std::optional("It has no pod.")},
            latency());
@@ -195,7 +198,7 @@ void Leader::send(const effects::StopPod& request) {
   });
 }
 
-void Leader::send(const effects::RemovePod& request) {
+void Leader::send(const effects::ForceDeletePod& request) {
   if (const Pod* pod = api_.find(request.pod)) kubelets_.write_off(*pod);
   send_until_landed(request.pod.key(), [this, request] { api_.delete_pod(request.pod, true); });
   send(effects::RemoveFinalizer{request.pod});

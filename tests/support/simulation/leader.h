@@ -18,6 +18,8 @@ class Leader {
   // Its successor must wait this long. A lease is no fence, but does keep late creations out.
   static constexpr Duration kLease = std::chrono::seconds(3);
   void die() { state_.reset(); }
+  // Whether it has nothing to do for at least this long.
+  bool sleeps_for(Duration time) const { return !next_cycle_ || *next_cycle_ > world_.now() + time; }
 
  private:
   // One kind of object. Its events keep their order.
@@ -42,7 +44,7 @@ class Leader {
   void send(const effects::LookUpPod& request);
   void send(const effects::StoreStatus& request);
   void send(const effects::StopPod& request);
-  void send(const effects::RemovePod& request);
+  void send(const effects::ForceDeletePod& request);
   void send(const effects::RemoveFinalizer& request);
   void send(const effects::DeletePod& request);
   void send(const auto&) {}  // The rest bear on no task.

@@ -49,10 +49,15 @@ class Simulation {
     }
     world_.end_faults();
     for (Duration wait = 20s; !is_settled() && world_.now() < calm + kTimeToFinish; wait *= 2) {
-      for (const auto& [key, job] : api_.jobs()) release(job);
+      // Only what needs it is touched, so that an operator which fails to wake by itself is not covered for.
+      for (const auto& [key, job] : api_.jobs()) {
+        if (job.spec.hold || job.status.held > 0) release(job);
+      }
       world_.run_until(world_.now() + wait);
     }
+    world_.run_until(world_.now() + 1h);
     for (const auto& [key, job] : api_.jobs()) kubelets_.audit(job);
+    if (!leader_->sleeps_for(1h)) world_.problem("the operator does not come to rest");
     if (!is_settled()) world_.problem("lost: a job never finished, or a pod was left behind");
     return world_.result();
   }
@@ -116,9 +121,15 @@ class Simulation {
   }
 
   bool is_settled() const {
-    const auto is_finished = [](const auto& job) { return job.second.status.finished.has_value(); };
-    const auto is_let_go = [](const auto& pod) { return !pod.second.task->has_finalizer; };
-    return std::ranges::all_of(api_.jobs(), is_finished) && std::ranges::all_of(api_.pods(), is_let_go);
+    std::map<std::string, size_t> kept;
+    for (const auto& [key, pod] : api_.pods()) {
+      const bool runs = !pod.ended() && api_.nodes().contains(pod.node);
+      if (runs || pod.task->has_finalizer) return false;
+      if (!pod.meta.deletion_requested) ++kept[pod.task->job_uid];
+    }
+    return std::ranges::all_of(api_.jobs(), [&](const auto& job) {
+      return job.second.status.finished && kept[job.second.meta.uid] <= options_.keep_pods;
+    });
   }
 
   World world_;

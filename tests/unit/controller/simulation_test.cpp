@@ -7,7 +7,7 @@ namespace {
 
 // The sanitizers look for another kind of fault, and are tens of times slower.
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-constexpr uint32_t kSeedsInAPart = 150;
+constexpr uint32_t kSeedsInAPart = 500;
 #else
 constexpr uint32_t kSeedsInAPart = 2500;
 #endif
@@ -21,14 +21,14 @@ TEST_P(Simulated, NoTaskIsLostOrRunTwiceWhateverTheOrderOfEvents) {
   for (uint32_t each = 0; each < kSeedsInAPart; ++each) {
     const uint32_t seed = GetParam() * kSeedsInAPart + each;
     const Result result = simulate(seed);
-    EXPECT_THAT(result.problems, testing::IsEmpty()) << "with seed " << seed;
+    ASSERT_THAT(result.problems, testing::IsEmpty()) << "with seed " << seed;
     for (const auto& [what, count] : result.counts) counts[what] += count;
   }
   for (const char* what :
        {"a message is late", "a watch loses events", "an event is repeated", "a creation is sent twice",
         "a creation fails", "a status write fails", "a pod is deleted", "a job is replaced",
         "a node is replaced", "the operator dies", "Succeeded", "Failed", "MemoryLimitExceeded", "HeldByUser",
-        "Evicted", "NodeLost", "Rejected", "Preempted"}) {
+        "Evicted", "NodeLost", "Rejected", "Preempted", "a node is backed off"}) {
     EXPECT_GT(counts[what], 0) << what;
   }
   for (const auto& [what, count] : counts) std::cout << count << "\t" << what << "\n";

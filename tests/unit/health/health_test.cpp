@@ -13,8 +13,8 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using enum Reason;
 
-const JobId kSweep{"lab", "sweep"};
-const JobId kOther{"lab", "other"};
+const JobId kSweep{"lab", "sweep", "uid-sweep"};
+const JobId kOther{"lab", "other", "uid-other"};
 
 class NodeHealth : public testing::Test {
  protected:
@@ -78,6 +78,32 @@ TEST_F(NodeHealth, ThreeFailuresCloseTheNodeToThatJobAloneDuringTheReview) {
   EXPECT_EQ(closed_to("a"), "none");
 }
 
+TEST_F(NodeHealth, FailuresOfManySmallJobsCloseTheNodeToTheirNamespaceDuringTheReview) {
+  for (const char* name : {"x", "y", "z"}) end(1, kFailed, "a", {"lab", name, name});
+  EXPECT_EQ(closed_to("a", kOther), "job");
+  EXPECT_EQ(closed_to("a", {"cms", "sweep"}), "none");
+  end(1, kSucceeded, "a");
+  EXPECT_EQ(closed_to("a", kOther), "none");
+}
+
+TEST_F(NodeHealth, AJobThatIsMendedAndSubmittedAgainDoesNotBlameTheNodeForTheOldOne) {
+  end(3, kFailed, "a");
+  health_.forget_job(kSweep);
+  end(20, kSucceeded, "b", {"lab", "sweep", "uid-mended"});
+  wait(10s);
+  EXPECT_EQ(closed_to("a"), "none");
+}
+
+TEST_F(NodeHealth, PodsThatNeverReachedANodeDoNotCountAgainstIt) {
+  end(1, kSucceeded, "b");
+  for (int each = 0; each < 3; ++each) {
+    health_.ended(
+        {"run", kSweep, {}, {.reason = kRejected, .node = "a", .rejected_by = queue::RejectedBy::kApiServer}},
+        now_);
+  }
+  EXPECT_EQ(closed_to("a"), "none");
+}
+
 TEST_F(NodeHealth, SuccessesElsewhereBlameTheNodeAndExcuseItsTasks) {
   end(3, kFailed, "a");
   EXPECT_THAT(end(8, kSucceeded, "b"), Each(kSucceeded));
@@ -86,13 +112,13 @@ TEST_F(NodeHealth, SuccessesElsewhereBlameTheNodeAndExcuseItsTasks) {
   EXPECT_THAT(end(1, kFailed, "a"), ElementsAre(kRejected));
 }
 
-TEST_F(NodeHealth, LongTasksThatRunElsewhereCountAtTheLastLook) {
+TEST_F(NodeHealth, LongTasksThatRunElsewhereCountWhenTheReviewEnds) {
   for (int run = 0; run < 9; ++run) health_.running(fmt::format("long-{}", run), kSweep, "b", now_, now_);
   EXPECT_THAT(end(3, kFailed, "a"), IsEmpty());
   EXPECT_THAT(wait(10s), ElementsAre(kRejected, kRejected, kRejected));
 }
 
-TEST_F(NodeHealth, AJobThatOftenFailsNeedsALongerStreak) {
+TEST_F(NodeHealth, AJobThatOftenFailsNeedsMoreFailuresInARow) {
   for (int each = 0; each < 20; ++each) {
     end(1, kFailed, "b");
     end(1, kSucceeded, "b");
@@ -126,20 +152,21 @@ TEST_F(NodeHealth, AJobThatFailsEverywhereStopsWaitingForReviews) {
 }
 
 TEST_F(NodeHealth, ALoneTaskOrALoneNodeGetsItsVerdictAtOnce) {
-  EXPECT_THAT(end(1, kFailed, "a", {"lab", "single", true}), ElementsAre(kFailed));
+  EXPECT_THAT(end(1, kFailed, "a", {"lab", "single", "uid", true}), ElementsAre(kFailed));
   for (const char* node : {"b", "c", "d"}) health_.set_worker(node, false);
   EXPECT_THAT(end(1, kFailed, "a"), ElementsAre(kFailed));
 }
 
 TEST_F(NodeHealth, OneTaskJobsOfANamespaceVouchForEachOther) {
-  for (int each = 0; each < 9; ++each) end(1, kSucceeded, "b", {"lab", std::to_string(each), true});
-  for (const char* name : {"x", "y"}) EXPECT_THAT(end(1, kFailed, "a", {"lab", name, true}), IsEmpty());
-  EXPECT_THAT(end(1, kFailed, "a", {"lab", "z", true}), ElementsAre(kRejected, kRejected, kRejected));
+  for (int each = 0; each < 9; ++each)
+    end(1, kSucceeded, "b", {"lab", std::to_string(each), std::to_string(each), true});
+  for (const char* name : {"x", "y"}) EXPECT_THAT(end(1, kFailed, "a", {"lab", name, name, true}), IsEmpty());
+  EXPECT_THAT(end(1, kFailed, "a", {"lab", "z", "z", true}), ElementsAre(kRejected, kRejected, kRejected));
 }
 
 TEST_F(NodeHealth, OneNamespaceClosesOnlyATenthOfTheNodesToOthers) {
   for (int node = 0; node < 16; ++node) health_.set_worker(std::to_string(node), true);
-  const JobId foreign{"cms", "sweep"};
+  const JobId foreign{"cms", "sweep", "uid-foreign"};
   for (const JobId& job : {kSweep, foreign}) end(20, kSucceeded, "0", job);
   for (const char* node : {"a", "b", "c"}) end(3, kFailed, node);
   end(3, kFailed, "d", foreign);
@@ -199,7 +226,11 @@ TEST_F(NodeHealth, AStartClearsTheRejectionsBeforeIt) {
 TEST_F(NodeHealth, AJobThatTheSchedulerTurnsAwayTriesEveryNodeBeforeItStartsOver) {
   for (const char* node : {"a", "b"}) {
     wait(15s);
-    health_.ended({"run", kSweep, {}, {.reason = kRejected, .node = node, .unschedulable = true}}, now_);
+    health_.ended({"run",
+                   kSweep,
+                   {},
+                   {.reason = kRejected, .node = node, .rejected_by = queue::RejectedBy::kScheduler}},
+                  now_);
   }
   wait(15s);
   EXPECT_THAT(health_.closed().nodes_closed_to(kSweep), ElementsAre("a", "b"));
@@ -228,7 +259,7 @@ TEST_F(NodeHealth, AWideJobDoesNotWaitForANewNodeUnlessThatHasFailed) {
   EXPECT_EQ(admitted("a", 200), 0);
 }
 
-TEST_F(NodeHealth, ADeletedNodesReviewEndsAndItsStreakIsForgotten) {
+TEST_F(NodeHealth, ADeletedNodesReviewEndsAndItsFailuresAreForgotten) {
   end(2, kFailed, "a");
   health_.forget_node("a", now_);
   EXPECT_THAT(verdicts(), ElementsAre(kFailed, kFailed));

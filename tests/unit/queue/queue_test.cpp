@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "operator/queue/save_schedule.h"
+#include "operator/queue/status_schedule.h"
 
 namespace slotwarden::queue {
 namespace {
@@ -19,9 +19,9 @@ SlotJob a_job(const std::string& name, TaskIndex count = 1) {
 class TheQueue : public testing::Test {
  protected:
   // Returns the runs whose outcomes that stored.
-  std::vector<std::string> save(const std::string& key) {
-    queue_.begin_save(key, {}, now_);
-    return queue_.end_save(key).runs;
+  std::vector<std::string> store(const std::string& key) {
+    queue_.begin_store(key, {}, now_);
+    return queue_.end_store(key).runs;
   }
 
   void run_one(const std::string& key, Reason reason) {
@@ -41,37 +41,37 @@ class TheQueue : public testing::Test {
 
 TEST_F(TheQueue, AnOutcomeCountsAsStoredOnlyWithTheWriteThatCarriedIt) {
   queue_.set(a_job("a", 2), {});
-  queue_.begin_save("lab/a", {}, now_);
+  queue_.begin_store("lab/a", {}, now_);
   run_one("lab/a", Reason::kSucceeded);
-  EXPECT_THAT(queue_.end_save("lab/a").runs, IsEmpty());
-  queue_.begin_save("lab/a", {}, now_);
-  queue_.edit("lab/a").fail_save();
-  EXPECT_THAT(save("lab/a"), ElementsAre("run"));
+  EXPECT_THAT(queue_.end_store("lab/a").runs, IsEmpty());
+  queue_.begin_store("lab/a", {}, now_);
+  queue_.edit("lab/a").fail_store();
+  EXPECT_THAT(store("lab/a"), ElementsAre("run"));
 }
 
 TEST_F(TheQueue, AnUnchangedStatusIsWrittenOnlyAfterAWriteThatMayHaveLanded) {
   queue_.set(a_job("a"), {});
-  save("lab/a");
-  EXPECT_FALSE(queue_.begin_save("lab/a", {}, now_));
-  queue_.end_save("lab/a");
-  EXPECT_TRUE(queue_.begin_save("lab/a", {.negotiator = Waiting{"GroupQuota"}}, now_));
-  queue_.edit("lab/a").fail_save();
-  EXPECT_TRUE(queue_.begin_save("lab/a", {}, now_));
+  store("lab/a");
+  EXPECT_FALSE(queue_.begin_store("lab/a", {}, now_));
+  queue_.end_store("lab/a");
+  EXPECT_TRUE(queue_.begin_store("lab/a", {.negotiator = Waiting{"GroupQuota"}}, now_));
+  queue_.edit("lab/a").fail_store();
+  EXPECT_TRUE(queue_.begin_store("lab/a", {}, now_));
 }
 
 TEST_F(TheQueue, NewFiguresForTheSameReasonAreWrittenOnlyOnRequest) {
   queue_.set(a_job("a"), {});
-  queue_.begin_save("lab/a", {.negotiator = Waiting{"GroupQuota", "5 of 5"}}, now_);
-  queue_.end_save("lab/a");
+  queue_.begin_store("lab/a", {.negotiator = Waiting{"GroupQuota", "5 of 5"}}, now_);
+  queue_.end_store("lab/a");
   const Obstacles later{.negotiator = Waiting{"GroupQuota", "6 of 6"}};
-  EXPECT_FALSE(queue_.begin_save("lab/a", later, now_));
+  EXPECT_FALSE(queue_.begin_store("lab/a", later, now_));
   queue_.edit("lab/a").refresh_message();
-  EXPECT_TRUE(queue_.begin_save("lab/a", later, now_));
+  EXPECT_TRUE(queue_.begin_store("lab/a", later, now_));
 }
 
 TEST_F(TheQueue, TheLatestVersionStandsWhicheverNewsComesLast) {
   queue_.set(a_job("a"), {});
-  queue_.end_save("lab/a", "10");
+  queue_.end_store("lab/a", "10");
   queue_.set(a_job("a"), {});
   EXPECT_EQ(queue_.find("lab/a")->meta().resource_version, "10");
 }
@@ -85,10 +85,10 @@ TEST_F(TheQueue, AJobOutlivesItsTimeUntilItsDependentHasStoredThatItCompleted) {
   run_one("lab/first", Reason::kSucceeded);
   queue_.advance(now_);
   EXPECT_EQ(may_start("lab/second"), 0);
-  save("lab/first");
+  store("lab/first");
   EXPECT_THAT(queue_.advance(now_), IsEmpty());
   EXPECT_EQ(may_start("lab/second"), std::nullopt);
-  save("lab/second");
+  store("lab/second");
   EXPECT_THAT(queue_.advance(now_ + 1s), ElementsAre(testing::Field(&ObjectMeta::name, "first")));
 }
 
@@ -124,26 +124,26 @@ TEST_F(TheQueue, APodThatTurnsUpAfterItsTaskWasHeldUntriedIsStillItsAttempt) {
   EXPECT_EQ(to_string(queue_.find("lab/a")->tasks().status().holds.at(0).tasks), "0");
 }
 
-TEST(SaveSchedule, AJobHasOneWriteAtATimeWithAPauseBetween) {
+TEST(StatusSchedule, AJobHasOneWriteAtATimeWithAPauseBetween) {
   const Job job(a_job("a"), 1000);
   const Time now{1000h};
-  SaveSchedule saves;
-  saves.request(job, {});
-  EXPECT_EQ(saves.take_next(now), "lab/a");
-  saves.request(job, {});
-  EXPECT_EQ(saves.take_next(now + 1h), std::nullopt);
-  saves.answered(job.meta(), now);
-  EXPECT_EQ(saves.next_deadline(), now + 250ms);
-  EXPECT_EQ(saves.take_next(now + 250ms), "lab/a");
+  StatusSchedule schedule;
+  schedule.request(job, {});
+  EXPECT_EQ(schedule.take_next(now), "lab/a");
+  schedule.request(job, {});
+  EXPECT_EQ(schedule.take_next(now + 1h), std::nullopt);
+  schedule.answered(job.meta(), now);
+  EXPECT_EQ(schedule.next_deadline(), now + 250ms);
+  EXPECT_EQ(schedule.take_next(now + 250ms), "lab/a");
 }
 
-TEST(SaveSchedule, RunningJobsGoFirstAndLeaveTheLastPlaceToTheOthers) {
-  SaveSchedule saves;
-  saves.request(Job(a_job("idle"), 1000), {});
+TEST(StatusSchedule, RunningJobsGoFirstAndLeaveTheLastPlaceToTheOthers) {
+  StatusSchedule schedule;
+  schedule.request(Job(a_job("idle"), 1000), {});
   for (int each = 0; each < 20; ++each)
-    saves.request(Job(a_job("running-" + std::to_string(each)), 1000), {.runs = 1});
+    schedule.request(Job(a_job("running-" + std::to_string(each)), 1000), {.runs = 1});
   std::vector<std::string> taken;
-  while (const auto key = saves.take_next(Time(1000h))) taken.push_back(*key);
+  while (const auto key = schedule.take_next(Time(1000h))) taken.push_back(*key);
   EXPECT_EQ(taken.size(), 16);
   EXPECT_EQ(taken.back(), "lab/idle");
 }

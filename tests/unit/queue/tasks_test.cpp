@@ -15,9 +15,9 @@ JobSpec spec_of(TaskIndex count) {
   return {.count = count, .memory = kMiB * 64};
 }
 
-void save(Tasks& tasks) {
-  tasks.begin_save();
-  tasks.end_save();
+void store(Tasks& tasks) {
+  tasks.begin_store();
+  tasks.end_store();
 }
 
 // Runs the next task to this end, and returns the size that it was started at.
@@ -26,7 +26,7 @@ Bytes run_next(Tasks& tasks, Outcome outcome) {
   outcome.memory = std::max(outcome.memory, batch.memory);
   if (outcome.reason == Reason::kMemoryLimitExceeded) outcome.limit = to_string(outcome.memory);
   tasks.record(tasks.start(batch.key).task, outcome);
-  save(tasks);
+  store(tasks);
   return batch.memory;
 }
 
@@ -36,9 +36,9 @@ TEST(Tasks, ATaskRunsAgainOnlyOnceItsLastOutcomeIsStored) {
   Tasks tasks(spec_of(1), {}, 1000);
   tasks.record(tasks.start({}).task, {.reason = Reason::kEvicted});
   EXPECT_TRUE(tasks.batches().empty());
-  tasks.begin_save();
+  tasks.begin_store();
   EXPECT_TRUE(tasks.batches().empty());
-  tasks.end_save();
+  tasks.end_store();
   EXPECT_EQ(tasks.start({}).number, 1);
 }
 
@@ -66,7 +66,7 @@ TEST(Tasks, MemoryGrowsByTheFactorUpToTheMaximumAndThenHolds) {
   spec.retry_memory->max = kGiB;
   tasks.respec(spec);
   EXPECT_TRUE(tasks.release_raised({}));
-  save(tasks);
+  store(tasks);
   EXPECT_EQ(tasks.batches().at(0).memory, kMiB * 400);
 }
 

@@ -41,13 +41,13 @@ class ARun : public testing::Test {
 
   Step after(Event event) {
     table_.apply(key_, std::move(event));
-    return table_.advance(key_, around_);
+    return table_.advance(key_, facts_);
   }
 
   const std::string key_ = "lab/sweep-0";
   RunTable table_;
   JobSpec spec_;
-  Surroundings around_{.spec = &spec_, .now = kMade};
+  RunFacts facts_{.spec = &spec_, .now = kMade};
 };
 
 TEST_F(ARun, KeepsItsPodUntilEveryOutcomeIsStored) {
@@ -72,42 +72,49 @@ TEST_F(ARun, IsNotJudgedWhileItsCreationMayBeRepeated) {
 TEST_F(ARun, IsStoppedOnceAndHasNoOutcomeUntilItsPodEnds) {
   after(PodSeen{a_pod(PodPhase::kRunning)});
   EXPECT_EQ(after(Preempted{"Taken back"}).stop_pod->reason, Reason::kPreempted);
-  const Step waiting = after(SurroundingsChanged{});
+  const Step waiting = after(FactsChanged{});
   EXPECT_FALSE(waiting.stop_pod || waiting.ended);
 }
 
 TEST_F(ARun, WakesWhenItsTimeIsUp) {
   spec_.max_runtime = 1min;
   after(PodSeen{a_pod(PodPhase::kRunning)});
-  around_.now = table_.next_deadline().value();
-  EXPECT_THAT(table_.take_due(around_.now), ElementsAre(key_));
-  EXPECT_EQ(table_.advance(key_, around_).stop_pod->reason, Reason::kRuntimeExceeded);
+  facts_.now = table_.next_deadline().value();
+  EXPECT_THAT(table_.take_due(facts_.now), ElementsAre(key_));
+  EXPECT_EQ(table_.advance(key_, facts_).stop_pod->reason, Reason::kRuntimeExceeded);
 }
 
 TEST_F(ARun, AsksForAPodThatTheWatchNeverShows) {
-  around_.now = after(CreationAnswered{}).look_again.value();
-  EXPECT_TRUE(after(SurroundingsChanged{}).look_up_pod);
-  EXPECT_FALSE(after(SurroundingsChanged{}).look_up_pod);
-  EXPECT_EQ(after(PodLookedUp{}).look_again, around_.now + 10s);
+  facts_.now = after(CreationAnswered{}).look_again.value();
+  EXPECT_TRUE(after(FactsChanged{}).look_up_pod);
+  EXPECT_FALSE(after(FactsChanged{}).look_up_pod);
+  EXPECT_EQ(after(PodLookedUp{}).look_again, facts_.now + 10s);
   EXPECT_THAT(after(PodLookedUp{"It vanished."}).outcomes, ElementsAre(ends_as(Reason::kRejected)));
 }
 
 TEST_F(ARun, OnALostNodeEndsOnceItsPodIsGone) {
-  around_.node_is_lost = true;
+  facts_.node_is_lost = true;
   const Step lost = after(PodSeen{a_pod(PodPhase::kRunning)});
-  EXPECT_TRUE(lost.remove_pod && !lost.ended);
+  EXPECT_TRUE(lost.force_delete_pod && !lost.ended);
   EXPECT_THAT(after(PodGone{}).outcomes, ElementsAre(ends_as(Reason::kNodeLost)));
 }
 
 TEST_F(ARun, ThatSucceededBeforeItsNodeWentCountsThoughTheNewsCameSecond) {
-  around_.node_is_lost = true;
+  facts_.node_is_lost = true;
   after(PodSeen{a_pod(PodPhase::kRunning)});
   EXPECT_THAT(after(PodSeen{a_pod(PodPhase::kSucceeded)}).outcomes, ElementsAre(ends_as(Reason::kSucceeded)));
 }
 
+TEST_F(ARun, IsJudgedAsItsPodFirstEndedWhateverFollowsBeforeTheNextCycle) {
+  Pod deleted = a_pod(PodPhase::kSucceeded);
+  deleted.meta.deletion_requested = kMade + 1s;
+  table_.apply(key_, PodSeen{a_pod(PodPhase::kSucceeded)});
+  EXPECT_THAT(after(PodSeen{deleted}).outcomes, ElementsAre(ends_as(Reason::kSucceeded)));
+}
+
 TEST_F(ARun, WithoutItsJobTakesRoomForAsLongAsItRuns) {
   after(PodSeen{a_pod(PodPhase::kRunning)});
-  around_.spec = nullptr;
+  facts_.spec = nullptr;
   const Step orphaned = after(JobGone{Disposal::kDelete});
   EXPECT_TRUE(orphaned.disposal == Disposal::kDelete && !orphaned.ended);
   const Step last = after(PodSeen{a_pod(PodPhase::kFailed)});
