@@ -25,6 +25,16 @@ struct EffectiveQuota {
   int64_t shown() const;
 };
 
+// A task that a quota has refused. It stands for every larger and longer one.
+struct Refusal {
+  Resources request;
+  Duration runtime;
+
+  bool covers(const Refusal& other) const {
+    return runtime <= other.runtime && request.fits_in(other.request);
+  }
+};
+
 // A point in the tree by which the pool is shared. From the top: the pool, groups and their subgroups, each
 // group's own jobs, namespaces, submitters. Every figure covers all that is beneath.
 struct Account {
@@ -42,9 +52,11 @@ struct Account {
   int64_t charge = 0;  // For running and reserved tasks, in millicores.
   int64_t past = 0;    // In whole billionths of a core, so that equal histories compare equal.
 
-  // The requests and run times that it has refused as a cap, since it last had more room. Each stands for
-  // every larger and longer one.
-  std::vector<std::pair<Resources, Duration>> refused;
+  std::vector<Refusal> refused;  // As a cap, since it last had more room.
+
+  // What it uses or has reserved: now, and once its stopping tasks have gone.
+  Resources committed() const { return use + reserved.size; }
+  Resources committed_once_stopped() const { return committed() - stopping; }
 
   bool contains(const Account& other) const;
   // Whether it is a group that refuses surplus, which limits all that is beneath it.
@@ -64,6 +76,9 @@ struct SubmitterAccount : Account {
   std::optional<Time> past_as_of;
   std::optional<int64_t> billed;  // The running charge since past_as_of. Not known for restored use.
   Time last_active;
+
+  // Whether its group takes jobs from its namespace.
+  bool is_allowed() const { return parent->allowed; }
 };
 
 struct Group {
@@ -75,8 +90,6 @@ struct Group {
   Account own;
   std::map<std::string, Account> namespaces;
   std::vector<Account*> caps;  // Those over its jobs, from the lowest up.
-  // Nothing can be preempted for these or for larger ones, as far as the present search for victims goes.
-  std::vector<Signature> without_victims;
 
   bool in_tree() const { return all.parent != nullptr; }
   // The account whose quota its jobs draw on first.

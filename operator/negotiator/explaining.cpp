@@ -21,7 +21,7 @@ std::optional<WaitReason> reason_of(State& state, const QueuedJob& job) {
   if (job.may_start <= 0) return WaitReason::kMaxRunning;
   const Group& group = *job.submitter->group;
   if (!group.in_tree()) return group.declared ? WaitReason::kInvalidGroup : WaitReason::kUnknownGroup;
-  if (!job.submitter->parent->allowed) return WaitReason::kNamespaceNotAllowed;
+  if (!job.submitter->is_allowed()) return WaitReason::kNamespaceNotAllowed;
   const WaitReason from_nodes = reason_from_nodes(state.pool, *task, state.now);
   if (from_nodes != WaitReason::kInsufficientResources && from_nodes != WaitReason::kQueued)
     return from_nodes;

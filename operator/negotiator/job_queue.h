@@ -24,10 +24,9 @@ struct QueuedJob {
   SubmitterAccount* submitter = nullptr;
   int32_t priority = 0;
   Time created;
-  int32_t may_start = 0;
+  int32_t may_start = 0;  // It falls with every start, from INT32_MAX if the job has no limit.
   std::optional<int32_t> max_running;
   std::vector<Tasks> batches;
-  uint64_t starts = 0;
   std::vector<const Autocluster*> reserved;  // One for each of its reservations.
 
   // Since when others have been starting ahead of it. Starting a task, or reserving for one, clears it.

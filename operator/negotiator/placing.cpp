@@ -15,7 +15,7 @@ constexpr size_t kMostRivals = 64;
 struct PassedTask {
   QueuedJob* job;
   size_t batch;
-  uint64_t starts;     // Its job's, at that moment.
+  int32_t may_start;   // Its job's, at that moment. It tells whether the job has started a task since.
   size_t first_rival;  // In the cycle's placements.
 };
 
@@ -71,36 +71,35 @@ class PlacementRound {
   }
 
   std::optional<Match> find_match(const Group& group, const Autocluster& task) {
-    if (!(borrowing_ ? may_borrow(group, task) : is_entitled(group, task.request))) return std::nullopt;
-    bool slot_too_large = false;
+    if (borrowing_ && !may_borrow(group, task)) return std::nullopt;
+    bool over_quota = false;
     auto match = state_.pool.best_match(task, state_.now, [&](const Resources& size) {
       const bool affordable = borrowing_ ? refusing_cap(group, size, task.runtime, state_.now) == nullptr
                                          : is_entitled(group, size);
-      slot_too_large = slot_too_large || !affordable;
+      over_quota = over_quota || !affordable;
       return affordable;
     });
     if (match) return match;
-    if (!slot_too_large) state_.pool.block(task);
-    if (!slot_too_large || borrowing_) ++cycle_.rejections;
+    if (!over_quota) state_.pool.block(task);
+    // A task that its quota does not cover is not refused yet: it is tried again in the round that borrows.
+    if (!over_quota || borrowing_) ++cycle_.rejections;
     return std::nullopt;
   }
 
+  // Whether the group's caps admit the request. A cap that does not remembers it.
   bool may_borrow(const Group& group, const Signature& task) {
-    const auto rules_out = [&](const auto& refused) {
-      return refused.second <= task.runtime && refused.first.fits_in(task.request);
-    };
+    Refusal refusal{task.request, task.runtime};
     for (const Account* cap : group.caps) {
-      if (std::ranges::any_of(cap->refused, rules_out)) return false;
+      if (std::ranges::any_of(cap->refused, [&](const Refusal& old) { return old.covers(refusal); }))
+        return false;
     }
     Account* cap = refusing_cap(group, task.request, task.runtime, state_.now);
     if (cap == nullptr) return true;
     ++cycle_.rejections;
-    // Beside a reservation, a shorter task might still backfill.
-    const Duration runtime = cap->reserved.count > 0 ? task.runtime : Duration{};
-    std::erase_if(cap->refused, [&](const auto& larger) {
-      return runtime <= larger.second && task.request.fits_in(larger.first);
-    });
-    cap->refused.emplace_back(task.request, runtime);
+    // A shorter task is no better off, unless there is a reservation to backfill.
+    if (cap->reserved.count == 0) refusal.runtime = {};
+    std::erase_if(cap->refused, [&](const Refusal& old) { return refusal.covers(old); });
+    cap->refused.push_back(std::move(refusal));
     return false;
   }
 
@@ -112,7 +111,7 @@ class PlacementRound {
       if (!state_.fits_a_drained_node(task) || !caps_could_admit(*submitter.group, task.request, false))
         continue;
       if (const QueuedBatch* due = submitter.queue.first_unreserved(head)) {
-        passed_.push_back({due->job, due->index, due->job->starts, cycle_.placements.size()});
+        passed_.push_back({due->job, due->index, due->job->may_start, cycle_.placements.size()});
         noted_.insert(&submitter);
         return;
       }
@@ -130,7 +129,7 @@ class PlacementRound {
 // Whether a later task took quota or room that this one needed, with no better right to it.
 bool was_overtaken(const State& state, const Cycle& cycle, const PassedTask& passed, size_t first_borrower) {
   const size_t end = std::min(cycle.placements.size(), passed.first_rival + kMostRivals);
-  if (passed.first_rival == end || passed.job->starts != passed.starts) return false;
+  if (passed.first_rival == end || passed.job->may_start != passed.may_start) return false;
   const Group& group = *passed.job->submitter->group;
   const Signature& task = *passed.job->batches[passed.batch].autocluster;
   const Account* cap = refusing_cap(group, task.request, task.runtime, state.now);

@@ -76,7 +76,6 @@ std::shared_ptr<Autocluster> Pool::autocluster(const Signature& signature) {
 
 void Pool::forget_unused() {
   std::erase_if(autoclusters_, [](const auto& named) { return named.second.use_count() == 1; });
-  if (std::ssize(nodes_) == present_nodes_) return;
   std::erase_if(nodes_, [&](const auto& named) {
     const PoolNode& node = named.second;
     return !node.present && node.tasks.empty() && node.reserved.count == 0 && !grown_.contains(&node);
@@ -85,7 +84,6 @@ void Pool::forget_unused() {
 
 void Pool::count(PoolNode& node, int sign) {
   if (!node.present) return;
-  present_nodes_ += sign;
   add(size_, part_of_pool(node.offer), sign);
   add(allocatable_, node.offer.allocatable, sign);
   list_rooms(node, sign);
@@ -108,6 +106,7 @@ void Pool::list_rooms(PoolNode& node, int sign) {
 std::optional<Match> Pool::best_match(const Signature& task, Time now,
                                       const std::function<bool(const Resources&)>& affordable) const {
   const Resources& request = task.request;
+  if (affordable && !affordable(request)) return std::nullopt;
   for (const auto& [level, rooms] : rooms_) {
     if (level.second < request.cpus || rooms.rbegin()->memory < request.memory) continue;
     for (auto room = rooms.lower_bound({request.memory}); room != rooms.end(); ++room) {

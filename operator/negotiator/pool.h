@@ -39,7 +39,7 @@ class Pool {
   uint64_t version() const { return version_; }
   void note_change() { ++version_; }
 
-  // The best fit. If `affordable` is given, a fixed slot is taken only if it agrees to the nominal size.
+  // The best fit. If `affordable` is given, it must agree to the request, and to the size of a fixed slot.
   std::optional<Match> best_match(const Signature& task, Time now,
                                   const std::function<bool(const Resources&)>& affordable = {}) const;
   void take(const Match& match);
@@ -77,8 +77,7 @@ class Pool {
   Resources size_;
   Resources allocatable_;
   uint64_t version_ = 1;
-  int present_nodes_ = 0;
-  int reservations_ = 0;
+  int reservations_ = 0;  // Those that have a node.
 };
 
 }  // namespace slotwarden::negotiator

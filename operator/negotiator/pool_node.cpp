@@ -44,7 +44,7 @@ Resources PoolNode::least(const Resources& request, int slot) const {
 }
 
 std::optional<Resources> PoolNode::grant(const Signature& task, int slot, Time now) const {
-  const bool excluded = reserved.excludes(std::min(task.runtime, offer.max_runtime.value_or(kForever)), now);
+  const bool excluded = reserved.excludes(time_limit(task.runtime), now);
   const Resources room = excluded ? free - reserved.size : free;
   if (offer.free_pods <= (excluded ? reserved.count : 0) || !least(task.request, slot).fits_in(room) ||
       is_taken(slot) || (excluded && reserved_slots.contains(slot_name(slot)))) {
@@ -65,8 +65,7 @@ std::optional<Time> when_enough_end(const std::vector<Task*>& tasks,
                                     const std::function<bool(const Task&)>& enough) {
   std::multimap<Time, const Task*> ends;
   for (const Task* task : tasks) {
-    const Duration limit = std::min(task->runtime, task->node->offer.max_runtime.value_or(kForever));
-    const Duration runtime = task->stopping ? Duration{} : limit;
+    const Duration runtime = task->stopping ? Duration{} : task->node->time_limit(task->runtime);
     if (runtime != kForever) ends.emplace(task->started + runtime, task);
   }
   for (const auto& [end, task] : ends) {

@@ -55,6 +55,10 @@ struct PoolNode {
   std::multiset<std::string> reserved_slots;
 
   bool is_open() const { return present && offer.state == NodeState::kOpen; }
+  // How long a task with this limit of its own may run here.
+  Duration time_limit(Duration runtime) const {
+    return std::min(runtime, offer.max_runtime.value_or(kForever));
+  }
   // Whether it is open to the task, and large enough beside the pods that are not tasks.
   bool could_serve(const Signature& task) const;
   // Whether some slot would hold the task if `room` were free.

@@ -41,7 +41,7 @@ bool anyone_borrows(Accountant& accountant) {
 bool is_owed(const Group& group, const Resources& size) {
   for (const Account* above = &group.home(); above->group != nullptr; above = above->parent) {
     if (within_quota(*above, size)) return true;
-    if (above->is_cap() && exceeded_quota(*above, above->use + above->reserved.size, size) != nullptr) break;
+    if (above->is_cap() && exceeded_quota(*above, above->committed(), size) != nullptr) break;
   }
   return false;
 }
@@ -49,10 +49,15 @@ bool is_owed(const Group& group, const Resources& size) {
 // Whether one of the group's caps no longer has room for the reservation.
 bool crowds_a_cap(const ActiveReservation& reservation, const Group& group) {
   return std::ranges::any_of(group.caps, [&](const Account* cap) {
-    const Resources others = cap->use - cap->stopping + cap->reserved.size - reservation.size;
+    const Resources others = cap->committed_once_stopped() - reservation.size;
     return cap->contains(reservation.group().own) &&
            exceeded_quota(*cap, others, reservation.size) != nullptr;
   });
+}
+
+// Whether finding no victims for the one means that there are none for the other.
+bool rules_out(const Signature& smaller, const Signature& larger) {
+  return smaller.request.fits_in(larger.request) && smaller.allows_same_nodes(larger);
 }
 
 std::string preemption_message(const Task& victim, const Group& owed, const Resources& size) {
@@ -72,6 +77,7 @@ class VictimSearch {
 
   // Returns when to search again if nothing changes.
   std::optional<Time> run() {
+    const bool resumed = !state_.without_victims.empty();
     preempt_for_reservations();
     const bool any_on_credit = std::ranges::any_of(state_.reservations, [](const ActiveReservation& each) {
       return reserves_on_credit(each.group().home());
@@ -82,7 +88,8 @@ class VictimSearch {
     FairShareRound round(state_.accountant.root());
     while (round.serve_next(std::bind_front(&VictimSearch::preempt_for_next_task, this), is_done)) ++plans_;
     if (cut_short_) return state_.now;
-    for (auto& [name, group] : state_.accountant.groups()) group.without_victims.clear();
+    state_.without_victims.clear();
+    if (resumed) return state_.now;  // What an earlier search ruled out may have victims by now.
     return victims_ ? victims_->next_of_age() : std::nullopt;
   }
 
@@ -95,9 +102,9 @@ class VictimSearch {
     for (auto each = all.begin(); each != all.end() && effort() <= kMostEffortPerSearch / 2;) {
       bool replaced = false;
       if (!each->preempting) {
-        state_.count(*each, -1);
+        state_.count_reservation(*each, -1);
         replaced = is_owed(each->group(), each->task->request) && preempt_for(*each->job, each->task);
-        state_.count(*each, 1);
+        state_.count_reservation(*each, 1);
       }
       each = replaced ? state_.drop_reservation(each) : std::next(each);
     }
@@ -108,18 +115,18 @@ class VictimSearch {
     if (heads.empty()) return false;
     cut_short_ = plans_ == kMostPlansPerSearch || effort() > kMostEffortPerSearch ||
                  state_.reservations.size() >= kMostReservations;
-    Group& group = *submitter.group;
+    const Group& group = *submitter.group;
     if (cut_short_ || !is_owed(group, {.cpus = {1}})) return false;
+    std::vector<Signature>& without_victims = state_.without_victims[group.name];
     for (; position < heads.size(); ++position) {
       const Signature& task = *heads[position].autocluster;
-      const auto rules_out = [&](const Signature& smaller) {
-        return smaller.request.fits_in(task.request) && smaller.allows_same_nodes(task);
-      };
-      if (std::ranges::any_of(group.without_victims, rules_out) || !is_owed(group, task.request)) continue;
+      const auto is_smaller = [&](const Signature& other) { return rules_out(other, task); };
+      if (std::ranges::any_of(without_victims, is_smaller) || !is_owed(group, task.request)) continue;
       const QueuedBatch* batch = submitter.queue.first_unreserved(heads[position]);
       if (batch == nullptr) continue;
       if (preempt_for(*batch->job, batch->tasks().autocluster)) return true;
-      group.without_victims.push_back(task);
+      std::erase_if(without_victims, [&](const Signature& larger) { return rules_out(task, larger); });
+      without_victims.push_back(task);
     }
     return false;
   }
@@ -134,9 +141,9 @@ class VictimSearch {
       }
     }
     if (!victims_) victims_.emplace(state_);
-    for (const auto& each : weaker) state_.count(*each, -1);
+    for (const auto& each : weaker) state_.count_reservation(*each, -1);
     const auto plan = victims_->plan_for(group, *task);
-    for (const auto& each : weaker) state_.count(*each, 1);
+    for (const auto& each : weaker) state_.count_reservation(*each, 1);
     if (!plan) return false;
 
     const Resources size = plan->node->nominal(task->request, plan->slot);
@@ -166,17 +173,11 @@ class VictimSearch {
 
 // Whether a task that preempts would not fit if this one ran on.
 bool is_in_the_way(State& state, const Task& task) {
-  const auto lacks_room = [&](const ActiveReservation& each) {
-    return each.preempting && each.node == task.node && !will_fit(state, each);
-  };
-  const auto lacks_quota = [&](const ActiveReservation& each) {
+  return std::ranges::any_of(state.reservations, [&](const ActiveReservation& each) {
     const auto& caps = each.group().caps;
-    return each.preempting && !caps.empty() && caps.back()->contains(*task.submitter) &&
-           !will_fit(state, each);
-  };
-  // Most victims are needed on their own node, which is the quicker to rule on.
-  return std::ranges::any_of(state.reservations, lacks_room) ||
-         std::ranges::any_of(state.reservations, lacks_quota);
+    const bool shares_a_cap = !caps.empty() && caps.back()->contains(*task.submitter);
+    return each.preempting && (each.node == task.node || shares_a_cap) && !will_fit(state, each);
+  });
 }
 
 }  // namespace

@@ -104,7 +104,7 @@ const EffectiveQuota* exceeded_quota(const Account& cap, const Resources& used, 
 
 Account* refusing_cap(const Group& group, const Resources& size, Duration runtime, Time now) {
   for (Account* cap : group.caps) {
-    const Resources used = cap->reserved.excludes(runtime, now) ? cap->use + cap->reserved.size : cap->use;
+    const Resources used = cap->reserved.excludes(runtime, now) ? cap->committed() : cap->use;
     if (exceeded_quota(*cap, used, size) != nullptr) return cap;
   }
   return nullptr;
@@ -112,7 +112,7 @@ Account* refusing_cap(const Group& group, const Resources& size, Duration runtim
 
 bool within_ceilings(const Group& group, const Resources& size) {
   for (const Account* cap : group.caps) {
-    const Resources after = cap->use + cap->reserved.size + size;
+    const Resources after = cap->committed() + size;
     for (const EffectiveQuota& quota : cap->quotas) {
       if (quota.named && quota.resource.in(size) > 0 && quota.resource.in(after) > quota.ceiling)
         return false;

@@ -28,7 +28,7 @@ std::optional<Time> later_of(std::optional<Time> a, std::optional<Time> b) {
 std::optional<Time> when_quota_is_free(State& state, const Group& group, const Resources& size) {
   std::optional<Time> ready = state.now;
   for (const Account* cap : group.caps) {
-    Resources used = cap->use + cap->reserved.size;
+    Resources used = cap->committed();
     if (exceeded_quota(*cap, used, size) == nullptr) continue;
     std::vector<Task*> tasks;
     for (const auto& [who, submitter] : state.accountant.submitters()) {
@@ -144,28 +144,28 @@ bool renew(State& state, ActiveReservation& reservation) {
   } else if (refusing_cap(reservation.group(), task.request, task.runtime, now) != nullptr) {
     return state.fits_a_drained_node(task);  // No node stands idle while the task still waits for its quota.
   }
-  state.note_change(reservation);
+  state.retry_tasks_behind(reservation);
   const bool found = choose_node(state, reservation);
-  state.note_change(reservation);
+  state.retry_tasks_behind(reservation);
   return found;
 }
 
 std::optional<Match> match_for(const State& state, const ActiveReservation& reservation) {
   const Signature& task = *reservation.task;
   if (!reservation.preempting) return state.allowed_match(reservation.group(), task);
-  const auto affordable = [&](const Resources& size) { return within_ceilings(reservation.group(), size); };
-  return affordable(task.request) ? state.pool.best_match(task, state.now, affordable) : std::nullopt;
+  return state.pool.best_match(
+      task, state.now, [&](const Resources& size) { return within_ceilings(reservation.group(), size); });
 }
 
 // Starts the reservation's task, or renews or drops the reservation. Returns the next.
 Reservations::iterator serve_reservation(State& state, Cycle& cycle, Reservations::iterator reservation) {
   if (cycle.is_full()) return std::next(reservation);
   QueuedJob& job = *reservation->job;
-  const bool may_run = reservation->group().in_tree() && job.submitter->parent->allowed;
-  state.count(*reservation, -1);
+  const bool may_run = reservation->group().in_tree() && job.submitter->is_allowed();
+  state.count_reservation(*reservation, -1);
   const auto match = may_run ? match_for(state, *reservation) : std::nullopt;
   const bool stands = may_run && !match && renew(state, *reservation);
-  state.count(*reservation, 1);
+  state.count_reservation(*reservation, 1);
   if (match) {
     size_t batch = 0;
     while (job.batches[batch].autocluster != reservation->task || job.batches[batch].count <= 0) ++batch;
@@ -209,10 +209,10 @@ void start_reserved_tasks(State& state, Cycle& cycle) {
     before = all.size();
     // One that preempts does not count later reservations, which would take the quota that its victims free.
     for (const ActiveReservation& each : all) {
-      if (!each.preempting) state.count_quota(each, -1);
+      if (!each.preempting) state.count_reserved_quota(each, -1);
     }
     for (auto each = all.begin(); each != all.end();) {
-      if (!each->preempting) state.count_quota(*each, 1);
+      if (!each->preempting) state.count_reserved_quota(*each, 1);
       each = each->preempting ? serve_reservation(state, cycle, each) : std::next(each);
     }
     for (auto each = all.begin(); each != all.end();) {
@@ -235,7 +235,7 @@ void plan_backfill(State& state) {
           ready, slot ? when_room_is_free(*each.node, each.task->request, *slot, state.now) : std::nullopt);
     }
     if (ready <= state.now) ready.reset();
-    if (std::exchange(each.ready, ready) != ready) state.note_change(each);
+    if (std::exchange(each.ready, ready) != ready) state.retry_tasks_behind(each);
     for_each_sum(each, [](Reserved& sum) { sum.backfill_until = Time::max(); });
   }
   // No time at all comes before every time, so one reservation with no known start ends backfilling for all.

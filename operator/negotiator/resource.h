@@ -64,12 +64,12 @@ inline void add(Resources& sum, const Resources& part, int sign) {
 }
 
 inline Resources operator+(Resources a, const Resources& b) {
-  a += b;
+  add(a, b, 1);
   return a;
 }
 
 inline Resources operator-(Resources a, const Resources& b) {
-  a -= b;
+  add(a, b, -1);
   return a;
 }
 

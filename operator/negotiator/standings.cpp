@@ -45,11 +45,11 @@ std::unordered_map<const SubmitterAccount*, Wanted> wanted_by_submitters(const S
 }
 
 bool is_waiting(const SubmitterAccount& submitter) {
-  return submitter.parent->allowed && !submitter.queue.heads().empty();
+  return submitter.is_allowed() && !submitter.queue.heads().empty();
 }
 
 bool is_active(const SubmitterAccount& submitter) {
-  return is_waiting(submitter) || (submitter.parent->allowed && !submitter.tasks.empty());
+  return is_waiting(submitter) || (submitter.is_allowed() && !submitter.tasks.empty());
 }
 
 void keep_heaviest(std::vector<SubmitterStatus>& submitters) {
@@ -118,7 +118,7 @@ std::map<std::string, GroupStatus> Negotiator::group_statuses(Time now) {
          .use = submitter.use,
          .past_use = submitter.past_cores,
          .share = is_active(submitter) ? weight / weight_beneath[space] / weight_beneath[space->parent] : 0});
-    if (!space->allowed) continue;
+    if (!submitter.is_allowed()) continue;
     for (const Account* above = &submitter.group->all; above != nullptr; above = above->parent) {
       if (above->group != nullptr) add_demand(statuses[above->group->name].demand, demand, 1);
     }

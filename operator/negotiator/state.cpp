@@ -16,6 +16,12 @@ static void count_use(const Task& task, int sign) {
   }
 }
 
+static void leave_queue(QueuedJob& job) {
+  job.submitter->queue.remove(job);
+  --job.submitter->jobs;
+  job.batches.clear();
+}
+
 std::optional<int> ActiveReservation::usable_slot() const {
   if (!node->could_serve(*task)) return std::nullopt;
   for (const int position : node->slots_for(task->request)) {
@@ -27,13 +33,9 @@ std::optional<int> ActiveReservation::usable_slot() const {
 void State::set_demand(const Demand& demand) {
   SubmitterAccount& submitter = accountant.submitter(demand.submitter);
   QueuedJob& job = jobs[demand.key()];
-  if (job.submitter != nullptr) {
-    job.submitter->queue.remove(job);
-    job.batches.clear();
-    // Reservations count against the submitter, so they cannot follow the job to another.
-    if (job.submitter != &submitter && !job.reserved.empty()) drop_needless_reservations();
-    --job.submitter->jobs;
-  }
+  if (job.submitter != nullptr) leave_queue(job);
+  // Reservations count against the submitter, so they cannot follow the job to another.
+  if (job.submitter != &submitter) drop_needless_reservations();
   ++submitter.jobs;
   job.key = demand.key();
   job.submitter = &submitter;
@@ -47,7 +49,7 @@ void State::set_demand(const Demand& demand) {
   }
   submitter.queue.add(job);
 
-  if (!job.reserved.empty()) drop_needless_reservations();
+  drop_needless_reservations();
   if (std::ranges::count(job.batches, job.overtaken, &QueuedJob::Tasks::autocluster) == 0)
     unmark_overtaken(job);
   needs_cycle = true;
@@ -58,11 +60,9 @@ void State::remove_demand(const std::string& key) {
   const auto found = jobs.find(key);
   if (found == jobs.end()) return;
   QueuedJob& job = found->second;
-  job.submitter->queue.remove(job);
-  job.batches.clear();
-  if (!job.reserved.empty()) drop_needless_reservations();
+  leave_queue(job);
+  drop_needless_reservations();
   unmark_overtaken(job);
-  --job.submitter->jobs;
   jobs.erase(found);
 }
 
@@ -112,7 +112,6 @@ Placement State::start(QueuedJob& job, size_t batch, const Match& match) {
                                .fixed_slot = match.node->slot_name(match.slot),
                                .started = now,
                                .runtime = autocluster->runtime});
-  ++job.starts;
   --waiting;
   --job.may_start;
   if (waiting == 0 || job.may_start == 0) {  // Only what may still start is added again.
@@ -129,16 +128,16 @@ Placement State::start(QueuedJob& job, size_t batch, const Match& match) {
 void State::add_reservation(ActiveReservation reservation) {
   reservation.charge = price(reservation.size);
   reservation.job->reserved.push_back(reservation.task.get());
-  count(reservation, 1);
-  note_change(reservation);  // For the sake of explanations, and of backfilling that it may end.
+  count_reservation(reservation, 1);
+  retry_tasks_behind(reservation);  // For the sake of explanations, and of backfilling that it may end.
   reservations.push_back(std::move(reservation));
 }
 
 Reservations::iterator State::drop_reservation(Reservations::iterator reservation) {
   auto& reserved = reservation->job->reserved;
   reserved.erase(std::ranges::find(reserved, reservation->task.get()));
-  count(*reservation, -1);
-  note_change(*reservation);
+  count_reservation(*reservation, -1);
+  retry_tasks_behind(*reservation);
   needs_cycle = true;
   return reservations.erase(reservation);
 }
@@ -152,14 +151,14 @@ void State::drop_needless_reservations() {
   }
 }
 
-void State::count(const ActiveReservation& reservation, int sign) {
+void State::count_reservation(const ActiveReservation& reservation, int sign) {
   if (reservation.node != nullptr) {
     pool.count_reservation(*reservation.node, reservation.size, reservation.slot, sign);
   }
-  count_quota(reservation, sign);
+  count_reserved_quota(reservation, sign);
 }
 
-void State::count_quota(const ActiveReservation& reservation, int sign) {
+void State::count_reserved_quota(const ActiveReservation& reservation, int sign) {
   for (Account* above = reservation.job->submitter; above != nullptr; above = above->parent) {
     add(above->reserved.size, reservation.size, sign);
     above->reserved.count += sign;
@@ -167,7 +166,7 @@ void State::count_quota(const ActiveReservation& reservation, int sign) {
   }
 }
 
-void State::note_change(const ActiveReservation& reservation) {
+void State::retry_tasks_behind(const ActiveReservation& reservation) {
   if (reservation.node != nullptr) pool.note_growth(*reservation.node);
   for (Account* cap : reservation.group().caps) cap->refused.clear();
   all_explained.reset();
@@ -204,10 +203,9 @@ int64_t State::price(const Resources& size) const {
 }
 
 std::optional<Match> State::allowed_match(const Group& group, const Signature& task) const {
-  const auto affordable = [&](const Resources& size) {
+  return pool.best_match(task, now, [&](const Resources& size) {
     return refusing_cap(group, size, task.runtime, now) == nullptr;
-  };
-  return affordable(task.request) ? pool.best_match(task, now, affordable) : std::nullopt;
+  });
 }
 
 bool State::fits_a_drained_node(Autocluster& task) {

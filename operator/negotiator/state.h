@@ -23,8 +23,8 @@ struct ActiveReservation {
   // When a preempting one is given up, and when another moves on from a node that does not drain.
   std::optional<Time> expires;
   std::optional<Time> falls_short;  // When it is given up if its node still could not hold it even drained.
-  Duration patience{};
-  size_t tasks_on_node = 0;
+  Duration patience{};              // How long its node may go without draining.
+  size_t tasks_on_node = 0;         // At the last look. Fewer now means that the node drains.
   // When its quota, and when all that it needs, will be free at the latest, if limits on run time say so.
   std::optional<Time> quota_ready;
   std::optional<Time> ready;
@@ -53,12 +53,13 @@ struct State {
   Reservations::iterator drop_reservation(Reservations::iterator reservation);
   // Drops the newest reservations of jobs that no longer have the tasks for them.
   void drop_needless_reservations();
-  // Counts it against its node and accounts (`sign` is 1) or stops counting it (-1), as when asking what
-  // would fit without it. The second is for the accounts alone.
-  void count(const ActiveReservation& reservation, int sign);
-  void count_quota(const ActiveReservation& reservation, int sign);
-  // Has the tasks that it may have kept out tried again.
-  void note_change(const ActiveReservation& reservation);
+  // Counts it against its node and its accounts (`sign` is 1), or stops counting it (-1), as when asking what
+  // would fit without it.
+  void count_reservation(const ActiveReservation& reservation, int sign);
+  // The same, for the accounts alone.
+  void count_reserved_quota(const ActiveReservation& reservation, int sign);
+  // Has the tasks that it may have kept out tried again, and their reasons for waiting looked at again.
+  void retry_tasks_behind(const ActiveReservation& reservation);
 
   // Brings quotas, charges and blocked autoclusters up to date with the nodes and groups.
   void settle();
@@ -79,13 +80,17 @@ struct State {
   std::unordered_map<TaskId, Task> tasks;
   TaskId last_task = 0;
   Reservations reservations;
-  std::vector<QueuedJob*> overtaken;
+  std::vector<QueuedJob*> overtaken;  // Those that wait for a reservation.
 
   bool needs_cycle = true;  // Something has changed that could alter a cycle's decisions.
   std::optional<Time> run_again;
-  std::optional<Time> last_victim_search;
   std::optional<Resources> divided;  // The pool that the present quotas are parts of.
   Resources priced;                  // The pool that the present charges go by.
+
+  std::optional<Time> last_victim_search;
+  // By group, the tasks for which the search under way has found no victims. Each stands for every larger
+  // one. A search that is cut short leaves them for the next, which then gets further.
+  std::map<std::string, std::vector<Signature>> without_victims;
 
   // The Pool::version at which every job's reason was found explained. A change to jobs or accounts clears
   // it.

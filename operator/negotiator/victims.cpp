@@ -13,7 +13,38 @@ double lost_work(const Task& task, Time now) {
   return static_cast<double>(task.charge) * static_cast<double>((now - task.started).count());
 }
 
-// Tries out victims for one task in one place. They are marked as stopping while it lives, so that the
+// The quota of the cap that would not admit `size` even with the stopping tasks gone, or null.
+const EffectiveQuota* lacking_quota(const Account& cap, const Resources& size) {
+  return exceeded_quota(cap, cap.committed_once_stopped(), size);
+}
+
+bool will_have_quota(const Group& group, const Resources& size) {
+  return std::ranges::none_of(group.caps, [&](const Account* cap) { return lacking_quota(*cap, size); });
+}
+
+// Where a task would go, as it will be once the stopping tasks have gone.
+struct Place {
+  const PoolNode& node;
+  int slot;
+  Resources needed;
+
+  bool is_slot_of(const Task& task) const { return task.fixed_slot == node.slot_name(slot); }
+  Resources coming_free() const { return node.free + node.stopping - node.reserved.size; }
+
+  bool will_be_free() const {
+    if (!needed.fits_in(coming_free())) return false;
+    int64_t pods = node.offer.free_pods - node.reserved.count;
+    bool has_slot = !node.is_taken(slot);
+    for (const Task* task : node.tasks) {
+      if (pods > 0 && has_slot) break;
+      pods += task->stopping ? 1 : 0;
+      has_slot = has_slot || (task->stopping && is_slot_of(*task));
+    }
+    return pods > 0 && has_slot;
+  }
+};
+
+// Tries out victims for one task of that size. They are marked as stopping while it lives, so that the
 // accounts and nodes always show what would be left.
 class DryRun {
  public:
@@ -30,7 +61,7 @@ class DryRun {
   // Frees quota under each cap that lacks it, from the lowest up. Returns whether there is enough.
   bool free_quota(const std::vector<Task*>& candidates) {
     for (const Account* cap : group_.caps) {
-      for (auto task = candidates.begin(); const EffectiveQuota* quota = lacking_quota(*cap); ++task) {
+      for (auto task = candidates.begin(); const EffectiveQuota* quota = lacking_quota(*cap, size_); ++task) {
         if (task == candidates.end()) return false;
         if (quota->resource.in((*task)->granted) > 0 && cap->contains(*(*task)->submitter)) choose(**task);
       }
@@ -39,30 +70,26 @@ class DryRun {
   }
 
   // Frees the slot and enough room on the node. Returns whether there is enough.
-  bool free_room(const PoolNode& node, int slot, const Resources& request,
-                 const std::vector<Task*>& candidates) {
-    node_ = &node;
-    slot_ = slot;
-    needed_ = node.least(request, slot);
+  bool free_room(const Place& place, const std::vector<Task*>& candidates) {
     for (Task* task : candidates) {
-      if (slot != kCutToSize && task->fixed_slot == node.slot_name(slot)) choose(*task);
+      if (place.slot != kCutToSize && place.is_slot_of(*task)) choose(*task);
     }
     for (Task* task : candidates) {
-      if (has_room()) break;
-      const Resources missing = shortfall(needed_, coming_free());
+      if (place.will_be_free()) return true;
+      const Resources missing = shortfall(place.needed, place.coming_free());
       // If nothing is missing but a place among the node's pods, any task will do.
       if (missing == Resources{} || dominant_share(task->granted, missing) > 0) choose(*task);
     }
-    return has_room();
+    return place.will_be_free();
   }
 
   // Spares the victims, dearest first, that later ones have made needless. Returns the work that is lost.
-  double spare_the_needless() {
+  double spare_the_needless(const Place& place) {
     sort_dearest_first(chosen_, state_.now);
     double lost = 0;
     for (Task* task : chosen_) {
       state_.set_stopping(*task, false);
-      state_.set_stopping(*task, !has_room() || !free_quota({}));
+      state_.set_stopping(*task, !place.will_be_free() || !will_have_quota(group_, size_));
       if (task->stopping) lost += lost_work(*task, state_.now);
     }
     std::erase_if(chosen_, [](const Task* task) { return !task->stopping; });
@@ -79,30 +106,9 @@ class DryRun {
     chosen_.push_back(&task);
   }
 
-  const EffectiveQuota* lacking_quota(const Account& cap) const {
-    return exceeded_quota(cap, cap.use - cap.stopping + cap.reserved.size, size_);
-  }
-
-  Resources coming_free() const { return node_->free + node_->stopping - node_->reserved.size; }
-
-  bool has_room() const {
-    if (!needed_.fits_in(coming_free())) return false;
-    int64_t pods = node_->offer.free_pods - node_->reserved.count;
-    bool has_slot = !node_->is_taken(slot_);
-    for (const Task* task : node_->tasks) {
-      if (pods > 0 && has_slot) break;
-      pods += task->stopping ? 1 : 0;
-      has_slot = has_slot || (task->stopping && task->fixed_slot == node_->slot_name(slot_));
-    }
-    return pods > 0 && has_slot;
-  }
-
   State& state_;
   const Group& group_;
   Resources size_;
-  const PoolNode* node_ = nullptr;
-  int slot_ = kCutToSize;
-  Resources needed_;
   std::vector<Task*> chosen_;
 };
 
@@ -131,10 +137,8 @@ Victims::Victims(State& state) : state_(state) {
     return nodes_[position->second];
   };
   // These may need no further victim, so they come first.
-  if (state.accountant.root().stopping != Resources{}) {
-    for (auto& [name, node] : state.pool.nodes()) {
-      if (node.stopping != Resources{}) entry_for(node, 0);
-    }
+  for (auto& [name, node] : state.pool.nodes()) {
+    if (node.stopping != Resources{}) entry_for(node, 0);
   }
   for (const auto& [loss, id, task] : losses) {
     by_loss_.push_back(task);
@@ -159,8 +163,9 @@ std::optional<PreemptionPlan> Victims::plan_for(const Group& group, const Signat
     DryRun trial(state_, group, node.nominal(task.request, slot));
     // A fixed slot may take more quota than the task asked for.
     if (!trial.free_quota(slot == kCutToSize ? for_quota : by_loss_)) return;
-    if (!trial.free_room(node, slot, task.request, candidates)) return;
-    const double lost = trial.spare_the_needless();
+    const Place place{node, slot, node.least(task.request, slot)};
+    if (!trial.free_room(place, candidates)) return;
+    const double lost = trial.spare_the_needless(place);
     if (!best || lost < best->lost_work) best = {&node, slot, trial.chosen(), lost};
   };
   const auto consider_node = [&](const OnNode& entry) {
@@ -195,11 +200,10 @@ std::optional<PreemptionPlan> Victims::plan_for(const Group& group, const Signat
 bool will_fit(State& state, const ActiveReservation& reservation) {
   const auto slot = reservation.usable_slot();
   if (!slot) return false;
-  state.count(reservation, -1);
-  DryRun trial(state, reservation.group(), reservation.size);
-  const bool fits =
-      trial.free_quota({}) && trial.free_room(*reservation.node, *slot, reservation.task->request, {});
-  state.count(reservation, 1);
+  const Place place{*reservation.node, *slot, reservation.node->least(reservation.task->request, *slot)};
+  state.count_reservation(reservation, -1);
+  const bool fits = will_have_quota(reservation.group(), reservation.size) && place.will_be_free();
+  state.count_reservation(reservation, 1);
   return fits;
 }
 

@@ -32,6 +32,7 @@ class Victims {
   int64_t effort() const { return effort_; }
 
  private:
+  // The candidates on one node.
   struct OnNode {
     PoolNode* node = nullptr;
     Resources reach;  // The most that could come free.

@@ -255,6 +255,45 @@ TEST(Preemption, SparesATaskThatTheSameCycleHasPlaced) {
   EXPECT_TRUE(site.run_until_started("owner", 1min));
 }
 
+TEST(Preemption, ATaskThatAnUnfinishedSearchRuledOutIsTriedAgain) {
+  constexpr int kOneSearch = 128;  // The most tasks that one search finds victims for.
+  Site site;
+  site.node({.name = "a", .cores = kOneSearch, .most_pods = kOneSearch});
+  site.node({.name = "b", .cores = 1});
+  site.groups({{"owner", {{"cpus", "100%"}}}, {"other", {{"cpus", "1"}}}, {"guest", {}, true}});
+  site.submit({.name = "other", .group = "other", .avoid = {"a"}});
+  site.submit({.name = "guest", .count = kOneSearch, .group = "guest"});
+  site.run_for(1h);
+  site.submit({.name = "only-b", .group = "owner", .avoid = {"a"}});
+  site.submit({.name = "many", .count = kOneSearch, .group = "owner"});
+  site.run_for(1h);
+  ASSERT_EQ(site.running("many"), kOneSearch);
+  ASSERT_EQ(site.running("only-b"), 0);
+
+  site.groups({{"owner", {{"cpus", "100%"}}}, {"other", {}, true}, {"guest", {}, true}});
+  EXPECT_TRUE(site.run_until_started("only-b", 1min));
+}
+
+TEST(Preemption, CountsOnAStoppingTaskWhoseGroupIsGone) {
+  Site site;
+  site.node({.name = "a", .cores = 1});
+  site.node({.name = "b", .cores = 1});
+  site.groups({{"owner", {{"cpus", "100%"}}}, {"guest", {}, true}, {"gone", {}, true}});
+  site.submit({.name = "guest", .group = "guest"});
+  site.run_for(1h);
+  site.submit({.name = "gone", .group = "gone"});
+  site.run_for(1h);
+  site.submit({.name = "first", .group = "owner"});
+  site.cycle();
+  ASSERT_EQ(site.preempted("gone"), 1);
+
+  site.withdraw("first");
+  site.groups({{"owner", {{"cpus", "100%"}}}, {"guest", {}, true}});
+  site.submit({.name = "second", .group = "owner"});
+  EXPECT_EQ(site.run_until_started("second", 1min), Site::kGrace);
+  EXPECT_EQ(site.preempted("guest"), 0);
+}
+
 TEST(Preemption, ARestartInTheMiddleCostsNoFurtherVictim) {
   Site site;
   site.node({.name = "a"});
