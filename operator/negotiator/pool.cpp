@@ -76,6 +76,7 @@ std::shared_ptr<Autocluster> Pool::autocluster(const Signature& signature) {
 
 void Pool::forget_unused() {
   std::erase_if(autoclusters_, [](const auto& named) { return named.second.use_count() == 1; });
+  if (std::ssize(nodes_) == present_nodes_) return;
   std::erase_if(nodes_, [&](const auto& named) {
     const PoolNode& node = named.second;
     return !node.present && node.tasks.empty() && node.reserved.count == 0 && !grown_.contains(&node);
@@ -84,6 +85,7 @@ void Pool::forget_unused() {
 
 void Pool::count(PoolNode& node, int sign) {
   if (!node.present) return;
+  present_nodes_ += sign;
   add(size_, part_of_pool(node.offer), sign);
   add(allocatable_, node.offer.allocatable, sign);
   list_rooms(node, sign);

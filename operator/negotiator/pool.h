@@ -77,6 +77,7 @@ class Pool {
   Resources size_;
   Resources allocatable_;
   uint64_t version_ = 1;
+  int present_nodes_ = 0;
   int reservations_ = 0;  // Those that have a node.
 };
 

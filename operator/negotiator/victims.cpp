@@ -29,10 +29,16 @@ struct Place {
   Resources needed;
 
   bool is_slot_of(const Task& task) const { return task.fixed_slot == node.slot_name(slot); }
-  Resources coming_free() const { return node.free + node.stopping - node.reserved.size; }
+  bool will_be_free() const { return missing() == Resources{} && will_have_pod_and_slot(); }
 
-  bool will_be_free() const {
-    if (!needed.fits_in(coming_free())) return false;
+  Resources missing() const {
+    Resources room = node.free;
+    add(room, node.stopping, 1);
+    add(room, node.reserved.size, -1);
+    return shortfall(needed, room);
+  }
+
+  bool will_have_pod_and_slot() const {
     int64_t pods = node.offer.free_pods - node.reserved.count;
     bool has_slot = !node.is_taken(slot);
     for (const Task* task : node.tasks) {
@@ -75,8 +81,8 @@ class DryRun {
       if (place.slot != kCutToSize && place.is_slot_of(*task)) choose(*task);
     }
     for (Task* task : candidates) {
-      if (place.will_be_free()) return true;
-      const Resources missing = shortfall(place.needed, place.coming_free());
+      const Resources missing = place.missing();
+      if (missing == Resources{} && place.will_have_pod_and_slot()) return true;
       // If nothing is missing but a place among the node's pods, any task will do.
       if (missing == Resources{} || dominant_share(task->granted, missing) > 0) choose(*task);
     }
@@ -168,24 +174,26 @@ std::optional<PreemptionPlan> Victims::plan_for(const Group& group, const Signat
     const double lost = trial.spare_the_needless(place);
     if (!best || lost < best->lost_work) best = {&node, slot, trial.chosen(), lost};
   };
-  const auto consider_node = [&](const OnNode& entry) {
+  const auto consider_node = [&](OnNode& entry) {
     PoolNode& node = *entry.node;
     ++effort_;
     if (!task.request.fits_in(entry.reach) || !node.could_serve(task)) return;
-    std::vector<Task*> by_age = entry.by_loss;
-    std::ranges::stable_sort(by_age, std::greater(), &Task::started);
+    if (entry.by_age.empty()) {
+      entry.by_age = entry.by_loss;
+      std::ranges::stable_sort(entry.by_age, std::greater(), &Task::started);
+    }
     for (const int slot : node.slots_for(task.request)) {
       if (node.reserved_slots.contains(node.slot_name(slot))) continue;
       // Small tasks first lose least if one will do, and young tasks first if several must go.
       consider(node, slot, entry.by_loss);
-      if (by_age != entry.by_loss) consider(node, slot, by_age);
+      if (entry.by_age != entry.by_loss) consider(node, slot, entry.by_age);
     }
   };
 
   if (const auto match = state_.pool.best_match(task, state_.now)) consider(*match->node, match->slot, {});
   if (best) return best;
   for (const size_t position : clearing_) consider_node(nodes_[position]);
-  for (const OnNode& entry : nodes_) {
+  for (OnNode& entry : nodes_) {
     if (best && best->lost_work <= entry.least_loss) break;
     consider_node(entry);
   }

@@ -38,6 +38,7 @@ class Victims {
     Resources reach;  // The most that could come free.
     double least_loss = 0;
     std::vector<Task*> by_loss;
+    std::vector<Task*> by_age;  // The same tasks, youngest first, once the node has been tried.
   };
 
   State& state_;
