@@ -1,6 +1,6 @@
 #pragma once
 
-// HTCondor's HoldReasonCode values, and the subcode that it gives a memory limit.
+// HTCondor's HoldReasonCode values, and the subcodes that it gives the limits on memory and disk.
 namespace slotwarden {
 
 inline constexpr int kCodeUserRequest = 1;
@@ -10,5 +10,6 @@ inline constexpr int kCodeOutOfResources = 34;
 inline constexpr int kCodeBadImage = 35;
 inline constexpr int kCodeJobDuration = 46;
 inline constexpr int kSubcodeMemory = 102;
+inline constexpr int kSubcodeDisk = 104;
 
 }  // namespace slotwarden

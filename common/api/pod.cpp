@@ -51,8 +51,7 @@ Bytes slot_memory_of(const nlohmann::json& json, const Pod& pod) {
   }
 }
 
-ContainerStatus read_container(const nlohmann::json& json, ContainerStatus::Role role) {
-  ContainerStatus status{.name = text_of(json, "name"), .role = role};
+ContainerStatus read_container(const nlohmann::json& json, ContainerStatus status) {
   const auto read_state = [&](const char* name, ContainerStatus::State state) {
     with_field(field(json, "state"), name, [&](const nlohmann::json& details) {
       status.state = state;
@@ -88,24 +87,56 @@ std::string task_container_of(const nlohmann::json& pod) {
   return chosen.value_or("");
 }
 
-void read_task_status(const nlohmann::json& pod, TaskPod& task) {
-  using Role = ContainerStatus::Role;
-  const nlohmann::json& spec = field(pod, "spec");
-  const nlohmann::json& status = field(pod, "status");
-  std::map<std::string, Role> roles{{task_container_of(pod), Role::kTask}};
-  for_each_in(spec, "containers", [&](const nlohmann::json& container) {
-    roles.emplace(text_of(container, "name"), Role::kCompanion);
-  });
-  for_each_in(spec, "initContainers", [&](const nlohmann::json& container) {
-    roles.emplace(text_of(container, "name"), is_sidecar(container) ? Role::kCompanion : Role::kInit);
-  });
-  for (const char* list : {"initContainerStatuses", "containerStatuses"}) {
-    for_each_in(status, list, [&](const nlohmann::json& each) {
-      if (const auto role = roles.find(text_of(each, "name")); role != roles.end()) {
-        task.containers.push_back(read_container(each, role->second));
-      }
+bool has(const nlohmann::json& object, std::string_view name) {
+  return !field(object, name).is_null();
+}
+
+// A container as far as the pod's spec describes it.
+ContainerStatus declared(const nlohmann::json& container, ContainerStatus::Role role) {
+  const nlohmann::json& lifecycle = field(container, "lifecycle");
+  return {.name = text_of(container, "name"),
+          .role = role,
+          .has_probe = has(container, "livenessProbe") || has(container, "startupProbe") ||
+                       has(lifecycle, "postStart"),
+          .has_pre_stop = has(lifecycle, "preStop") && !has(field(lifecycle, "preStop"), "sleep")};
+}
+
+bool has_disk_limit(const nlohmann::json& spec) {
+  bool found = false;
+  for (const char* list : {"initContainers", "containers"}) {
+    for_each_in(spec, list, [&](const nlohmann::json& container) {
+      found = found || has(field(field(container, "resources"), "limits"), "ephemeral-storage");
     });
   }
+  for_each_in(spec, "volumes", [&](const nlohmann::json& volume) {
+    found = found || has(field(volume, "emptyDir"), "sizeLimit");
+  });
+  return found;
+}
+
+void read_containers(const nlohmann::json& pod, TaskPod& task) {
+  using Role = ContainerStatus::Role;
+  const std::string task_container = task_container_of(pod);
+  const auto read_list = [&](const char* statuses, const char* specs, auto role_of) {
+    for_each_in(field(pod, "status"), statuses, [&](const nlohmann::json& status) {
+      for_each_in(field(pod, "spec"), specs, [&](const nlohmann::json& container) {
+        if (field(container, "name") != field(status, "name")) return;
+        task.containers.push_back(read_container(status, declared(container, role_of(container))));
+      });
+    });
+  };
+  read_list("initContainerStatuses", "initContainers", [](const nlohmann::json& container) {
+    return is_sidecar(container) ? Role::kCompanion : Role::kInit;
+  });
+  read_list("containerStatuses", "containers", [&](const nlohmann::json& container) {
+    return text_of(container, "name") == task_container ? Role::kTask : Role::kCompanion;
+  });
+}
+
+void read_task_status(const nlohmann::json& pod, TaskPod& task) {
+  const nlohmann::json& status = field(pod, "status");
+  read_containers(pod, task);
+  task.has_disk_limit = has_disk_limit(field(pod, "spec"));
   read(status, "reason", task.reason);
   read(status, "message", task.message);
   read(status, "startTime", task.accepted);
@@ -181,6 +212,16 @@ Resources requests_of(const nlohmann::json& pod_spec) {
   Resources overhead;
   read(pod_spec, "overhead", overhead);
   return requests += overhead;
+}
+
+void from_json(const nlohmann::json& json, PodEvent& event) {
+  read(json, "reason", event.reason);
+  read(json, "message", event.message);
+  // Such as spec.containers{task}.
+  const std::string path = text_of(field(json, "involvedObject"), "fieldPath");
+  if (const size_t brace = path.find('{'); brace != std::string::npos && path.ends_with('}')) {
+    event.container = path.substr(brace + 1, path.size() - brace - 2);
+  }
 }
 
 void from_json(const nlohmann::json& json, Pod& pod) {

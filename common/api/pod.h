@@ -32,6 +32,15 @@ struct ContainerStatus {
   std::optional<Time> started;
   std::optional<Time> finished;
   std::optional<End> previous;  // Of a sidecar that was restarted, or waits to be. kubelet keeps only one.
+  bool has_probe = false;       // One whose failure makes kubelet kill it, or a postStart hook.
+  bool has_pre_stop = false;    // A hook that may tell it to end before any signal does.
+};
+
+// An Event about a pod.
+struct PodEvent {
+  std::string reason;
+  std::string message;
+  std::string container;  // Empty if it is about the whole pod.
 };
 
 // What only the pod of a SlotJob's task has: a SlotJob as its controller, or else our finalizer.
@@ -54,6 +63,8 @@ struct TaskPod {
   std::optional<Condition> unschedulable;  // kube-scheduler cannot bind it.
   std::optional<Condition> disruption;     // Kubernetes is ending it: a drain, a taint, a lost node.
   int64_t observed_generation = 0;         // That kubelet had seen at this status; 0 before Kubernetes 1.34.
+  bool has_disk_limit = false;             // On ephemeral storage, or on the size of an emptyDir.
+  std::vector<PodEvent> events;            // Not in the pod: the operator looks them up where it needs them.
 
   // The status of the container that the annotation names, or else of the first. Null while there is none.
   const ContainerStatus* task() const;
@@ -79,6 +90,7 @@ struct Pod {
 };
 
 void from_json(const nlohmann::json& json, Pod& pod);
+void from_json(const nlohmann::json& json, PodEvent& event);
 
 // What a pod with this spec requests. A limit stands in for a missing request, as in the API server.
 Resources requests_of(const nlohmann::json& pod_spec);

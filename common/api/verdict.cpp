@@ -6,10 +6,10 @@
 namespace slotwarden {
 namespace {
 
-constexpr std::array<std::string_view, 13> kReasonNames{
+constexpr std::array<std::string_view, 14> kReasonNames{
     "Exited",          "Succeeded",   "Failed",     "MemoryLimitExceeded", "ProcessLimitExceeded",
     "RuntimeExceeded", "CannotStart", "HeldByUser", "NodeOutOfMemory",     "Evicted",
-    "NodeLost",        "Rejected",    "Preempted"};
+    "NodeLost",        "Rejected",    "Preempted",  "DiskLimitExceeded"};
 
 // Neither can occur within a JSON string, where quotes are escaped.
 constexpr std::string_view kVerdictStart = R"({"slotwarden":1,)";
@@ -39,6 +39,7 @@ std::optional<Verdict> read_verdict(const nlohmann::json& json) {
   read(json, "memoryLimit", verdict.memory_limit);
   read(json, "peakMemory", verdict.peak_memory);
   read(json, "sharedMemory", verdict.shared_memory);
+  read(json, "highWaterMemory", verdict.high_water_memory);
   read(json, "cpuTime", verdict.cpu_time);
   read(json, "runTime", verdict.run_time);
   read(json, "processLimit", verdict.process_limit);
@@ -47,6 +48,9 @@ std::optional<Verdict> read_verdict(const nlohmann::json& json) {
   read(json, "ranOn", verdict.ran_on);
   read(json, "killedProcess", verdict.killed_process);
   read(json, "taskMessage", verdict.task_message);
+  read(json, "started", verdict.started);
+  read(json, "exitCode", verdict.exit_code);
+  read(json, "stopSignal", verdict.stop_signal);
   return verdict;
 }
 
@@ -77,6 +81,7 @@ std::string encode_verdict(const Verdict& verdict) {
   put_if_any(json, "memoryLimit", verdict.memory_limit);
   put_if_any(json, "peakMemory", verdict.peak_memory);
   put_if_any(json, "sharedMemory", verdict.shared_memory);
+  put_if_any(json, "highWaterMemory", verdict.high_water_memory);
   put_if_any(json, "cpuTime", verdict.cpu_time);
   put_if_any(json, "runTime", verdict.run_time);
   put_if_any(json, "processLimit", verdict.process_limit);
@@ -84,6 +89,9 @@ std::string encode_verdict(const Verdict& verdict) {
   if (verdict.oom_killed) put(json, "oomKilled", true);
   if (verdict.ran_on) put(json, "ranOn", true);
   put_if_any(json, "killedProcess", shortened(printable(verdict.killed_process), 100));
+  if (verdict.started) put(json, "started", true);
+  put_if_any(json, "exitCode", verdict.exit_code);
+  put_if_any(json, "stopSignal", verdict.stop_signal);
 
   // The version comes first so that it can be found, and the task's message last so that a cut spares the
   // rest.

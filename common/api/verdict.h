@@ -24,6 +24,7 @@ enum class Reason {
   kNodeLost,
   kRejected,
   kPreempted,
+  kDiskLimitExceeded,
 };
 
 // "MemoryLimitExceeded".
@@ -38,6 +39,8 @@ struct Verdict {
   std::optional<Bytes> memory_limit;
   std::optional<Bytes> peak_memory;    // Anonymous plus shared memory, without page cache.
   std::optional<Bytes> shared_memory;  // The part of the peak that was /dev/shm or another tmpfs.
+  // The kernel's own mark, which no spike escapes. It includes page cache, so it is an upper bound.
+  std::optional<Bytes> high_water_memory;
   std::optional<Duration> cpu_time;
   std::optional<Duration> run_time;
   std::optional<int64_t> process_limit;   // For kProcessLimitExceeded.
@@ -46,6 +49,11 @@ struct Verdict {
   bool ran_on = false;         // For kNodeOutOfMemory: under KillProcess, the kill did not end the task.
   std::string killed_process;  // Such as "python3 (pid 4711)".
   std::string task_message;    // What the task wrote to its own termination file.
+
+  // Of its first process. These hold even where the runtime has lost track of the container.
+  bool started = false;            // It became the container's program.
+  std::optional<int> exit_code;    // 128 and the signal's number, if a signal ended it.
+  std::optional<int> stop_signal;  // The runtime's first that reached it, or 0 if none did.
 
   bool operator==(const Verdict&) const = default;
 };

@@ -20,6 +20,8 @@ struct Attempt {
 // What an attempt used, in all its containers. A figure that was not measured is absent.
 struct AttemptUsage {
   std::optional<Bytes> peak_memory;  // The highest.
+  // An upper bound on its need, page cache included: no spike between two samples escapes it.
+  std::optional<Bytes> high_water_memory;
   std::optional<Duration> cpu_time;  // The sum, unless a part is missing.
   std::optional<Duration> run_time;  // Of the init containers and the task, beside which the rest run.
 };
