@@ -4,6 +4,7 @@
 #include "cli/commands/commands.h"
 #include "cli/doctor/checks.h"
 #include "cli/doctor/probe.h"
+#include "cli/objects/references.h"
 #include "cli/session/flags.h"
 #include "cli/terminal/output.h"
 #include "common/api/fields.h"
@@ -118,6 +119,7 @@ Exit examine(Session& session, const DoctorOptions& options) {
     examination.add(
         {"probe", Finding::Result::kFailed, "No node is fit to probe.", "Mend what is listed above first."});
   } else if (options.probe) {
+    warn_of_closed_group(session, options.group);
     run_probes(session, {healthy.front(), options.image, options.group, timeout},
                [&](Finding finding) { examination.add(std::move(finding)); });
   }

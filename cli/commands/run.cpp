@@ -4,6 +4,7 @@
 #include "cli/commands/commands.h"
 #include "cli/objects/follow.h"
 #include "cli/objects/items.h"
+#include "cli/objects/references.h"
 #include "cli/session/flags.h"
 #include "cli/session/session.h"
 #include "cli/terminal/output.h"
@@ -118,6 +119,10 @@ Exit run_job(Session& session, const RunOptions& options) {
     session.print_data(manifest);
   } else {
     say(fmt::format("slotjob/{} created{}", options.name, dry_run ? " (dry run)" : ""));
+  }
+  if (options.dry_run != "client") {
+    warn_of_closed_group(session, options.group);
+    warn_of_lost_predecessors(session, options.after);
   }
   return options.wait ? follow_job(session, options.name, std::nullopt) : kSuccess;
 }

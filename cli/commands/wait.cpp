@@ -18,7 +18,7 @@ Command wait_command() {
           .summary = "Follow a job until it completes, fails or is held",
           .examples =
               "  kubectl slot wait sweep && echo done\n  # Exit status: 0 completed, 3 failed, 4 held, 5 "
-              "timed out.",
+              "timed out.\n  # 3 and 4 are also for a job that this one runs after.",
           .arguments = {{"JOB", "The job", &options->job, "", true, Completion::kJobs},
                         {"--timeout", "Give up after this long, such as 30m", &options->timeout, "TIME"}},
           .run = run};

@@ -85,8 +85,7 @@ class ProbeJob {
   std::string state() const {
     const JobStatus& status = job_.status;
     if (!status.holds.empty()) return "is held: " + status.holds.front().message;
-    if (!status.failures.empty())
-      return fmt::format("failed with exit code {}.", status.failures.front().exit_code);
+    if (!status.failures.empty()) return "failed: " + status.failures.front().message;
     if (status.waiting) return "waits: " + status.waiting->message;
     return fmt::format("is {}.", to_string(status.phase));
   }

@@ -1,5 +1,6 @@
 #include "cli/objects/follow.h"
 
+#include "cli/objects/dead_end.h"
 #include "cli/objects/jobs.h"
 #include "cli/terminal/progress.h"
 #include "common/base/text.h"
@@ -10,11 +11,43 @@ namespace {
 
 bool has_settled(const SlotJob& job) {
   if (job.status.phase == JobPhase::kCompleted || job.status.phase == JobPhase::kFailed) return true;
-  // Just after a release, the status still says Held.
-  bool is_current =
-      job.status.observed_generation >= job.meta.generation && job.status.observed_release == job.release;
-  return is_current && job.status.phase == JobPhase::kHeld;
+  return job.status.phase == JobPhase::kHeld && status_is_current(job);
 }
+
+// Follows the jobs of a namespace until one of them meets a dead end. Its own status would not do: that
+// says nothing of jobs further up its chain, and lags when a failed one is submitted again.
+class DeadEndWatch {
+ public:
+  DeadEndWatch(Session& session, const ObjectMeta& job)
+      : name_(job.name),
+        watch_(session.client().async(), {kube::kSlotJobs, job.ns},
+               {.changed = [this](const SlotJob& each) { set(each.meta.name, graph_job_of(each)); },
+                .deleted = [this](const kube::ObjectId& id, const auto&) { graph_.erase(id.name); },
+                .synced =
+                    [this] {
+                      following_ = true;
+                      search();
+                    },
+                .failed = report_watch_failures(following_)}) {}
+
+  const std::optional<DeadEnd>& found() const { return found_; }
+
+ private:
+  void set(const std::string& name, GraphJob job) {
+    if (std::exchange(graph_[name], job) != job && following_) search();
+  }
+
+  // At once and for good, since a job that has failed may be deleted in the next moment.
+  void search() {
+    if (!found_) found_ = find_dead_end(graph_, name_);
+  }
+
+  std::string name_;
+  JobGraph graph_;
+  bool following_ = false;
+  std::optional<DeadEnd> found_;
+  kube::Watch<SlotJob> watch_;
+};
 
 // One line that redraws itself on a terminal. Elsewhere, a new line at most every ten seconds.
 class ProgressView {
@@ -66,6 +99,12 @@ Exit report_outcome(Session& session, const SlotJob& job) {
   return held ? kJobHeld : kJobFailed;
 }
 
+Exit report_dead_end(Session& session, const DeadEnd& dead_end) {
+  say(fmt::format("{} cannot start: {}.", dead_end.path.front(), describe(dead_end)));
+  say_command(fmt::format("kubectl slot why {}{}", dead_end.path.back(), session.same_place()), "See:");
+  return dead_end.cause == DeadEnd::Cause::kHeld ? kJobHeld : kJobFailed;
+}
+
 }  // namespace
 
 Exit follow_job(Session& session, const std::string& name, std::optional<Duration> timeout) {
@@ -85,14 +124,22 @@ Exit follow_job(Session& session, const std::string& name, std::optional<Duratio
        .deleted = [&](const kube::ObjectId&, const std::optional<SlotJob>&) { exists = false; },
        .synced = [&] { following = true; },
        .failed = report_watch_failures(following)});
-  auto is_over = [&] { return has_settled(job) || (following && !exists); };
+  std::optional<DeadEndWatch> predecessors;
+  auto is_stuck = [&] { return predecessors && predecessors->found(); };
+  auto is_over = [&] { return has_settled(job) || is_stuck() || (following && !exists); };
   while (!is_over() && runtime::Clock::now() < deadline) {
+    if (job.status.after_completed.size() >= job.spec.after.size() && status_is_current(job)) {
+      predecessors.reset();
+    } else if (!predecessors && !job.spec.after.empty()) {
+      predecessors.emplace(session, job.meta);
+    }
     view.show(job);
     session.client().loop().run_until(is_over, std::chrono::milliseconds(500));
   }
   ProgressView::clear();
 
   if (has_settled(job)) return report_outcome(session, job);
+  if (is_stuck()) return report_dead_end(session, *predecessors->found());
   if (is_over()) throw Error("{} was deleted", job.meta.name);
   note(fmt::format("{} has not finished after {}: {}", job.meta.name, to_string(*timeout),
                    task_counts(current_status(job))),

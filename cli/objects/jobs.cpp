@@ -61,8 +61,10 @@ void say_stopped_tasks(const JobStatus& status) {
     say(hold.message, "  ");
   }
   for (const Failure& failure : status.failures) {
-    say(fmt::format("{}, exit code {}", named_tasks(failure.tasks), failure.exit_code),
-        "Failed: ", Tone::kBad);
+    // A task fails with 0 only if it was cut short, as for a probe of its own.
+    const std::string how =
+        failure.exit_code == 0 ? "stopped by kubelet" : fmt::format("exit code {}", failure.exit_code);
+    say(fmt::format("{}, {}", named_tasks(failure.tasks), how), "Failed: ", Tone::kBad);
     if (!failure.message.empty()) say(failure.message, "  ");
   }
 }

@@ -33,6 +33,11 @@ std::vector<Pod> pods_of(Session& session, const SlotJob& job, std::optional<Tas
 
 bool may_list(Session& session, const kube::Selection& selection);
 
+template <class T>
+std::vector<T> list_if_allowed(Session& session, const kube::Selection& selection) {
+  return may_list(session, selection) ? session.list<T>(selection) : std::vector<T>{};
+}
+
 // The container of a task's pod that kubelet cannot start, as for want of its image; or null.
 const ContainerStatus* stuck_container(const Pod& pod);
 

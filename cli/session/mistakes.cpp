@@ -23,7 +23,8 @@ size_t edits_between(std::string_view from, std::string_view to) {
   return row.back();
 }
 
-// "; did you mean queue?", for the names that start with `word` or are the fewest edits away, up to two.
+}  // namespace
+
 std::string guess_among(const std::vector<std::string>& names, const std::string& word) {
   std::map<size_t, std::vector<std::string>> by_edits;
   for (const std::string& name : names)
@@ -31,8 +32,6 @@ std::string guess_among(const std::vector<std::string>& names, const std::string
   if (by_edits.empty() || by_edits.begin()->first > std::min<size_t>(2, word.size() / 2)) return "";
   return "; did you mean " + joined(by_edits.begin()->second, " or ") + "?";
 }
-
-}  // namespace
 
 std::string unknown_command(const std::string& word, const std::vector<Command>& commands) {
   // Habits from HTCondor and from other kubectl plugins.

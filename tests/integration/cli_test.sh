@@ -3,22 +3,8 @@
 source "$ROOT/tests/support/cli.sh"
 exclusive
 
-set_status() { kubectl patch "$1" --subresource status --type merge -p "$(jq -n "{status: ($2)}")"; }
-
-# job_with NAME SPEC STATUS
-job_with() {
-  submit "$1" true "$2"
-  set_status "slotjob/$1" "{observedGeneration: 1} + $3"
-}
-
 memory_hold() {
   echo "{phase: \"Held\", held: 1, holds: [{tasks: \"0\", reason: \"MemoryLimitExceeded\", code: 34, subcode: 102, message: \"$1\"}]}"
-}
-
-# cluster_object KIND NAME BODY STATUS
-cluster_object() {
-  jq -n "{apiVersion: \"slotwarden.dev/v1alpha1\", kind: \"$1\", metadata: {name: \"$2\"}} + $3" | apply_owned
-  set_status "$1/$2" "$4"
 }
 
 test_a_dry_run_needs_no_cluster_and_prints_what_kubectl_accepts() {

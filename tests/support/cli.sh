@@ -25,3 +25,19 @@ squeeze_output() { OUTPUT=$(tr -s ' \n' '  ' <<<"$OUTPUT"); }
 on_terminal() { TERM=xterm script --quiet --return --command "stty cols 80; ${*@Q}" /dev/null; }
 
 file_has() { assert_contains "$(tr -s ' ' <"$1")" "${@:2}"; }
+
+# For tests with no operator, which write the statuses that they show.
+
+set_status() { kubectl patch "$1" --subresource status --type merge -p "$(jq -n "{status: ($2)}")"; }
+
+# job_with NAME SPEC STATUS
+job_with() {
+  submit "$1" true "$2"
+  set_status "slotjob/$1" "{observedGeneration: 1} + $3"
+}
+
+# cluster_object KIND NAME BODY STATUS
+cluster_object() {
+  jq -n "{apiVersion: \"slotwarden.dev/v1alpha1\", kind: \"$1\", metadata: {name: \"$2\"}} + $3" | apply_owned
+  set_status "$1/$2" "$4"
+}

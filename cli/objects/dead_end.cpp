@@ -1,0 +1,71 @@
+#include "cli/objects/dead_end.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace slotwarden::cli {
+
+bool status_is_current(const SlotJob& job) {
+  return job.status.observed_generation >= job.meta.generation && job.status.observed_release == job.release;
+}
+
+GraphJob graph_job_of(const SlotJob& job) {
+  const JobStatus& status = job.status;
+  GraphJob result{.failed = status.phase == JobPhase::kFailed};
+  if (!status_is_current(job)) return result;
+  result.held = status.phase == JobPhase::kHeld;
+  if (status.phase != JobPhase::kIdle) return result;
+  for (const std::string& name : job.spec.after) {
+    if (std::ranges::count(status.after_completed, name) == 0) result.awaits.push_back(name);
+  }
+  return result;
+}
+
+// Depth first, and without recursion, since a chain may be thousands of jobs long.
+std::optional<DeadEnd> find_dead_end(const JobGraph& graph, const std::string& name) {
+  enum class Visit { kOnPath, kDone };
+  if (!graph.contains(name)) return std::nullopt;
+  std::map<std::string, Visit> visits{{name, Visit::kOnPath}};
+  std::vector<std::string> path{name};
+  std::vector<size_t> followed{0};  // For each job of the path, how many of those it awaits.
+  const auto ending_at = [&](DeadEnd::Cause cause, const std::string& last) {
+    DeadEnd dead_end{cause, path};
+    dead_end.path.push_back(last);
+    return dead_end;
+  };
+
+  std::optional<DeadEnd> hold;
+  while (!path.empty()) {
+    const std::vector<std::string>& awaits = graph.at(path.back()).awaits;
+    if (followed.back() == awaits.size()) {
+      visits[path.back()] = Visit::kDone;
+      path.pop_back();
+      followed.pop_back();
+      continue;
+    }
+    const std::string& next = awaits[followed.back()++];
+    const auto job = graph.find(next);
+    if (job == graph.end()) continue;
+    if (job->second.failed) return ending_at(DeadEnd::Cause::kFailed, next);
+    if (job->second.held && !hold) hold = ending_at(DeadEnd::Cause::kHeld, next);
+    if (const auto [visit, is_new] = visits.emplace(next, Visit::kOnPath); is_new) {
+      path.push_back(next);
+      followed.push_back(0);
+    } else if (visit->second == Visit::kOnPath) {
+      return ending_at(DeadEnd::Cause::kCycle, next);
+    }
+  }
+  return hold;
+}
+
+std::string describe(const DeadEnd& dead_end) {
+  const std::vector<std::string>& path = dead_end.path;
+  const char* fate = "which waits for itself, since spec.after forms a cycle";
+  if (dead_end.cause == DeadEnd::Cause::kFailed) fate = "which failed";
+  if (dead_end.cause == DeadEnd::Cause::kHeld) fate = "which is held";
+  const std::string further = path.size() > 2 ? ", and so after " + path.back() : "";
+  return fmt::format("it runs after {}{}, {}", path[1], further, fate);
+}
+
+}  // namespace slotwarden::cli

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/api/slot_job.h"
+
+// Whether waiting alone can ever get a job past its spec.after.
+namespace slotwarden::cli {
+
+// Whether the status describes the job as it now is. Just after a release, it still says Held.
+bool status_is_current(const SlotJob& job);
+
+// A job's part in the graph that spec.after makes.
+struct GraphJob {
+  bool failed = false;
+  bool held = false;                // So that none of its tasks can run.
+  std::vector<std::string> awaits;  // Empty unless these jobs are all that it waits for.
+
+  bool operator==(const GraphJob&) const = default;
+};
+
+GraphJob graph_job_of(const SlotJob& job);
+
+// The jobs of one namespace, by name.
+using JobGraph = std::map<std::string, GraphJob>;
+
+struct DeadEnd {
+  enum class Cause { kFailed, kCycle, kHeld };
+
+  Cause cause = Cause::kFailed;
+  // From the job that waits to the one that is the cause. Of a cycle, the last is also earlier in the list.
+  std::vector<std::string> path;
+};
+
+// What keeps the job from starting until a person acts, however far up its chain that is. A hold is given
+// only if there is nothing worse. A job that does not exist is no dead end, since it may yet be submitted.
+std::optional<DeadEnd> find_dead_end(const JobGraph& graph, const std::string& name);
+
+// "it runs after b, and so after a, which failed".
+std::string describe(const DeadEnd& dead_end);
+
+}  // namespace slotwarden::cli
