@@ -273,14 +273,28 @@ spec:
                         condition: {type: string, description: What rules the nodes out.}
                         nodes: {type: integer, description: How many.}
               usage:
-                description: Measured over the attempts that finished a task. What was not measured is absent.
+                description: What the attempts that have ended used. What was not measured is absent.
                 type: object
                 properties:
-                  tasks: {type: integer, description: How many attempts were measured.}
-                  peakMemory: {type: string, description: 'The most that any of them used, without page cache.'}
-                  cpuSeconds: {type: number, description: 'Their CPU time, summed.'}
-                  runSeconds: {type: number, description: 'Their run time, init containers included, summed.'}
-                  unmeteredSeconds: {type: number, description: The part of runSeconds whose CPU time was not measured.}
+                  tasks: {type: integer, description: How many of the attempts that finished a task were measured.}
+                  peakMemory: &peakMemory {type: string, description: 'The highest sample of any of them, without page cache.'}
+                  cpuSeconds: &cpuSeconds {type: number, description: 'Their CPU time, summed.'}
+                  runSeconds: &runSeconds {type: number, description: 'Their run time, init containers included, summed.'}
+                  unmeteredSeconds: &unmeteredSeconds
+                    {type: number, description: The part of runSeconds whose CPU time was not measured.}
+                  otherAttempts:
+                    description: The same for the attempts after which a task was requeued, retried or held.
+                    type: object
+                    properties:
+                      count: {type: integer, description: How many were measured.}
+                      peakMemory: *peakMemory
+                      cpuSeconds: *cpuSeconds
+                      runSeconds: *runSeconds
+                      unmeteredSeconds: *unmeteredSeconds
+                  highWaterMemory: {type: string, description: 'The kernel''s highest charge to any attempt, with page cache.'}
+                  highWaterAttempts: {type: integer, description: How many attempts of both kinds highWaterMemory covers.}
+                  largestSlot: {type: string, description: The most memory that any attempt ran with.}
+                  exceededMemory: {type: string, description: The largest slot whose limit had a process killed.}
               startTime: {type: string, format: date-time, description: When the first task was matched.}
               finishTime: {type: string, format: date-time, description: When the job completed or failed.}
               conditions:

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "cli/commands/commands.h"
@@ -58,11 +57,11 @@ Exit release_job(Session& session, const ReleaseOptions& options) {
   std::string tasks = job.status.held > 0 ? ": " + counted(job.status.held, "task") : "";
   std::string size = options.memory.empty() ? "" : ", now with " + to_string(changed.spec.memory);
   say(fmt::format("slotjob/{} {}{}{}", job.meta.name, is_held ? "released" : "changed", tasks, size));
-  if (changed.spec.memory == job.spec.memory &&
-      std::ranges::count(job.status.holds, Reason::kMemoryLimitExceeded, &Hold::reason) > 0) {
-    warn("tasks that ran out of memory get no more than before; --memory raises it");
+  if (const auto exceeded = held_at_memory(job); exceeded && changed.spec.memory <= *exceeded) {
+    warn(fmt::format("tasks that ran out of memory get no more than before; --memory raises it if above {}",
+                     to_string(*exceeded)));
   }
-  if (changed.spec.max_runtime == job.spec.max_runtime && advise(job).next_runtime) {
+  if (changed.spec.max_runtime == job.spec.max_runtime && advise_runtime(job)) {
     warn("tasks that ran out of time get no more than before; --max-runtime raises it");
   }
   return kSuccess;

@@ -164,12 +164,9 @@ void say_waiting(const Diagnosis& diagnosis, int32_t idle) {
 // The messages of the holds say what to change. This is how.
 void say_how_to_release(const Session& session, const SlotJob& job) {
   if (job.status.holds.empty() && !job.spec.hold) return;
-  const bool needs_memory =
-      std::ranges::count(job.status.holds, Reason::kMemoryLimitExceeded, &Hold::reason) > 0;
-  const Advice advice = advise(job);
   std::string command = "kubectl slot release " + job.meta.name + session.same_place();
-  if (needs_memory && advice.next_memory) command += " --memory " + to_string(*advice.next_memory);
-  if (advice.next_runtime) command += " --max-runtime " + to_string(*advice.next_runtime);
+  if (held_at_memory(job)) command += " --memory " + to_string(advise_memory(job)->next);
+  if (const auto runtime = advise_runtime(job)) command += " --max-runtime " + to_string(*runtime);
   say_command(command, "To release it:");
 }
 

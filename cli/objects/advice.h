@@ -4,21 +4,39 @@
 
 #include "common/api/slot_job.h"
 
+// What a job's attempts used, against what the job asks for. What was not measured is absent.
 namespace slotwarden::cli {
 
-// What a job's finished tasks used, against what the job asks for. What was not measured is absent.
-struct Advice {
-  std::optional<MilliCpu> used_cpus;  // a task's average
-  std::optional<Duration> idle_cpu_time;
-  // Asked for and beyond even the largest task's peak, so at least this much went unused.
-  std::optional<Bytes> unused_memory;
-  std::optional<MilliCpu> next_cpus;  // the average, rounded up
-  // The peak and a fifth more, rounded up; or twice the largest limit for which tasks are still held; or what
-  // retry.memory gave, if the peak is too low to be true.
-  std::optional<Bytes> next_memory;
-  std::optional<Duration> next_runtime;  // twice the job's own limit, if tasks are held for passing it
+struct CpuAdvice {
+  MilliCpu used;  // an attempt's average
+  Duration unused_time{};
+  MilliCpu next;  // the average, rounded up
 };
 
-Advice advise(const SlotJob& job);
+std::optional<CpuAdvice> advise_cpus(MilliCpu requested, const UsageTotals& totals);
+
+// Only an upper bound can justify less memory than the tasks have had, since samples miss spikes.
+struct MemoryAdvice {
+  enum class Basis {
+    kUpperBound,    // Every attempt has a high-water mark.
+    kNoUpperBound,  // Some attempt lacks one.
+    kNoSuccess,     // No task has shown all that it needs.
+    kKilled,        // Tasks outgrew a slot, and it is not yet known by how much.
+  };
+
+  Basis basis = Basis::kUpperBound;
+  Bytes most_used;                // by a sample or a high-water mark
+  std::optional<Bytes> exceeded;  // the largest slot that was too small
+  std::optional<Bytes> unused;    // asked for and beyond `most_used`
+  Bytes next;
+};
+
+std::optional<MemoryAdvice> advise_memory(const SlotJob& job);
+
+// Twice the job's own limit, if tasks are held for passing it.
+std::optional<Duration> advise_runtime(const SlotJob& job);
+
+// The largest limit on memory for which tasks are held.
+std::optional<Bytes> held_at_memory(const SlotJob& job);
 
 }  // namespace slotwarden::cli

@@ -95,31 +95,6 @@ static void to_json(nlohmann::json& json, const Waiting& waiting) {
   put_if_any(json, "remedy", waiting.remedy);
 }
 
-// Sums over a million tasks outgrow what parse_duration accepts, so they are plain seconds.
-static void from_json(const nlohmann::json& json, JobUsage& usage) {
-  const auto as_duration = [](double seconds) { return Duration(std::llround(seconds * 1000)); };
-  read(json, "tasks", usage.tasks);
-  read(json, "peakMemory", usage.peak_memory);
-  std::optional<double> cpu;
-  read(json, "cpuSeconds", cpu);
-  if (cpu) usage.cpu_time = as_duration(*cpu);
-  double run = 0;
-  read(json, "runSeconds", run);
-  usage.run_time = as_duration(run);
-  double unmetered = 0;
-  read(json, "unmeteredSeconds", unmetered);
-  usage.unmetered_time = as_duration(unmetered);
-}
-
-static void to_json(nlohmann::json& json, const JobUsage& usage) {
-  using Seconds = std::chrono::duration<double>;
-  put(json, "tasks", usage.tasks);
-  put_if_any(json, "peakMemory", usage.peak_memory);
-  if (usage.cpu_time) put(json, "cpuSeconds", Seconds(*usage.cpu_time).count());
-  put(json, "runSeconds", Seconds(usage.run_time).count());
-  if (usage.unmetered_time.count() > 0) put(json, "unmeteredSeconds", Seconds(usage.unmetered_time).count());
-}
-
 void from_json(const nlohmann::json& json, JobStatus& status) {
   const auto* phase = std::ranges::find(kPhaseNames, text_of(json, "phase"));
   if (phase != kPhaseNames.end()) status.phase = static_cast<JobPhase>(phase - kPhaseNames.begin());
@@ -163,7 +138,7 @@ void to_json(nlohmann::json& json, const JobStatus& status) {
   put_if_any(json, "retries", status.retries);
   put_if_any(json, "grown", status.grown);
   put_if_any(json, "waiting", status.waiting);
-  if (status.usage.tasks > 0) put(json, "usage", status.usage);
+  if (status.usage != JobUsage{}) put(json, "usage", status.usage);
   put_if_any(json, "startTime", status.started);
   put_if_any(json, "finishTime", status.finished);
   put_if_any(json, "conditions", status.conditions);

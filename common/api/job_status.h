@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "common/api/index_set.h"
+#include "common/api/job_usage.h"
 #include "common/api/meta.h"
 #include "common/api/quantity.h"
 #include "common/api/verdict.h"
@@ -71,17 +72,6 @@ struct Waiting {
   std::string remedy;               // The change that would help.
 
   bool operator==(const Waiting&) const = default;
-};
-
-// Measured over the attempts that finished a task.
-struct JobUsage {
-  int32_t tasks = 0;
-  std::optional<Bytes> peak_memory;  // The largest of any task.
-  std::optional<Duration> cpu_time;  // Summed.
-  Duration run_time{};               // Summed.
-  Duration unmetered_time{};         // The part of `run_time` from attempts whose CPU time is not known.
-
-  bool operator==(const JobUsage&) const = default;
 };
 
 struct JobStatus {

@@ -24,6 +24,7 @@ struct AttemptUsage {
   std::optional<Bytes> high_water_memory;
   std::optional<Duration> cpu_time;  // The sum, unless a part is missing.
   std::optional<Duration> run_time;  // Of the init containers and the task, beside which the rest run.
+  bool oom_killed = false;  // The slot's limit had a process killed, even if the task then succeeded.
 };
 
 // Only the node's own rejection says anything about the node.

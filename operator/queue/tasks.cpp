@@ -7,6 +7,7 @@
 #include "common/base/text.h"
 #include "operator/queue/holds.h"
 #include "operator/queue/sizing.h"
+#include "operator/queue/usage.h"
 
 namespace slotwarden::queue {
 namespace {
@@ -21,15 +22,6 @@ bool take(IndexSet& set, TaskIndex index) {
   if (!set.contains(index)) return false;
   set.erase(index);
   return true;
-}
-
-void add_usage(JobUsage& usage, const AttemptUsage& attempt) {
-  if (!attempt.run_time) return;
-  ++usage.tasks;
-  usage.run_time += *attempt.run_time;
-  usage.peak_memory = std::max(usage.peak_memory, attempt.peak_memory);
-  if (attempt.cpu_time) usage.cpu_time = usage.cpu_time.value_or(Duration{}) + *attempt.cpu_time;
-  if (!attempt.cpu_time) usage.unmetered_time += *attempt.run_time;
 }
 
 }  // namespace
@@ -153,13 +145,19 @@ void Tasks::unstart(TaskIndex index) {
 }
 
 Fate Tasks::record(TaskIndex index, const Outcome& outcome) {
+  const Fate fate = decide_fate(index, outcome);
+  add_usage(usage_, outcome, fate);
+  return fate;
+}
+
+Fate Tasks::decide_fate(TaskIndex index, const Outcome& outcome) {
   --running_;
   ++tried_[index].attempts;
   const std::string what = fmt::format("Task {} on node {}: {}", index, outcome.node, outcome.message);
   if (outcome.reason == Reason::kSucceeded) {
     count_size(grown_, spec_, usual_size(spec_, grown_, succeeded_.size()), tried(index).memory, outcome);
     succeeded_.insert(index);
-    finish(index, outcome);
+    tried_.erase(index);
     return Fate::kSucceeded;
   }
   if (is_blameless(outcome.reason)) {
@@ -187,11 +185,6 @@ void Tasks::record_failure(TaskIndex index, const Outcome& outcome, const std::s
                          : *std::min(same, failures_.end() - 1);
   failure.tasks.insert(index);
   failure.message = shortened(what, 800);
-  finish(index, outcome);
-}
-
-void Tasks::finish(TaskIndex index, const Outcome& outcome) {
-  add_usage(usage_, outcome.usage);
   tried_.erase(index);
 }
 

@@ -78,9 +78,9 @@ class Tasks {
   bool take_idle(TaskIndex index);
   bool take_held(TaskIndex index);
   Hold& hold_for(const Hold& cause);
+  Fate decide_fate(TaskIndex index, const Outcome& outcome);
   Fate record_hold(TaskIndex index, const Outcome& outcome, const std::string& what);
   void record_failure(TaskIndex index, const Outcome& outcome, const std::string& what);
-  void finish(TaskIndex index, const Outcome& outcome);
 
   JobSpec spec_;
   std::string digest_;

@@ -130,6 +130,7 @@ queue::AttemptUsage usage_of(const TaskPod& task) {
     const Verdict verdict = exit.verdict.value_or(Verdict{});
     if (is_refusal(verdict.reason)) continue;
     usage.peak_memory = std::max(usage.peak_memory, verdict.peak_memory);
+    usage.oom_killed = usage.oom_killed || verdict.oom_killed;
     add(usage.cpu_time, verdict.cpu_time);
     has_all_cpu = has_all_cpu && verdict.cpu_time;
     if (exit.container->role != ContainerStatus::Role::kCompanion) add(usage.run_time, length_of(exit));

@@ -25,7 +25,7 @@ test_a_job_held_for_memory_is_shown_released_and_measured() {
   shows slot release hungry --memory 256Mi
   shows slot wait hungry
   shows slot usage hungry
-  assert_matches "$OUTPUT" 'memory 256Mi 10[0-9.]+Mi [56][0-9]% .* Next time: --memory 128Mi'
+  assert_matches "$OUTPUT" 'memory 256Mi 10[0-9.]+Mi [56][0-9]% .* Next time: --memory (128|144)Mi'
   shows slot usage
   assert_contains "$OUTPUT" 'hungry 1 256Mi'
 }

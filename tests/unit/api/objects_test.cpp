@@ -100,7 +100,9 @@ TEST(JobStatus, TheStoredFormReadsAndWritesUnchanged) {
     "holds":[{"tasks":"3,7","reason":"RuntimeExceeded","code":21,"subcode":0,"message":"m","limit":"1h","policy":"p"}],
     "retries":[{"tasks":"5","attempts":2,"failures":1,"memory":"128Mi"}],"grown":[{"memory":"128Mi","tasks":1}],
     "waiting":{"reason":"R","message":"m","nearest":"n","remedy":"r","ruledOut":[{"condition":"c","nodes":2}]},
-    "usage":{"tasks":4,"peakMemory":"60Mi","cpuSeconds":1.5,"runSeconds":9000000000.25,"unmeteredSeconds":2.5},
+    "usage":{"tasks":4,"peakMemory":"60Mi","cpuSeconds":1.5,"runSeconds":9000000000.25,"unmeteredSeconds":2.5,
+    "otherAttempts":{"count":2,"peakMemory":"63Mi","cpuSeconds":0.5,"runSeconds":7.5,"unmeteredSeconds":1.5},
+    "highWaterMemory":"64Mi","highWaterAttempts":5,"largestSlot":"128Mi","exceededMemory":"64Mi"},
     "startTime":"2030-01-01T00:00:00Z","finishTime":"2030-01-02T00:00:00Z","conditions":[{"type":"Held","status":"True",
     "reason":"R","message":"m","lastTransitionTime":"2030-01-01T00:00:00Z"}]})");
   EXPECT_EQ(serialize(from_text<JobStatus>(serialize(stored))), serialize(stored));

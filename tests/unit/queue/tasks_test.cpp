@@ -112,8 +112,8 @@ TEST(Tasks, UsageSaysHowMuchOfTheRunTimeHasNoCpuTime) {
   Tasks tasks(spec_of(2), {}, 1000);
   run_next(tasks, {.reason = Reason::kSucceeded, .usage = {.cpu_time = 9s, .run_time = 10s}});
   run_next(tasks, {.reason = Reason::kSucceeded, .usage = {.run_time = 90s}});
-  EXPECT_EQ(tasks.status().usage,
-            (JobUsage{.tasks = 2, .cpu_time = 9s, .run_time = 100s, .unmetered_time = 90s}));
+  EXPECT_EQ(tasks.status().usage.finishing,
+            (UsageTotals{.attempts = 2, .cpu_time = 9s, .run_time = 100s, .unmetered_time = 90s}));
 }
 
 TEST(Tasks, AHoldGivesACommandThatCanBePasted) {
