@@ -89,3 +89,4 @@ spec:
                     use: {type: object, additionalProperties: {type: string}, description: What its tasks hold.}
                     pastUse: {type: number, description: 'Its past use, which halves each day.'}
                     share: {type: number, description: 'Its due part of the group, from 0 to 1.'}
+                    place: {type: integer, description: 'Its place among those that wait for a turn, from 1.'}

@@ -1,10 +1,11 @@
 #include <algorithm>
-
+#include <array>
 #include <nlohmann/json.hpp>
 #include <utility>
 
 #include "cli/commands/commands.h"
 #include "cli/objects/advice.h"
+#include "cli/objects/dead_end.h"
 #include "cli/objects/jobs.h"
 #include "cli/objects/rehearsal.h"
 #include "cli/objects/reports.h"
@@ -23,21 +24,28 @@ struct Diagnosis {
   std::string free_memory;
   std::string quota;
   std::string place;
+  std::string dead_end;
+  std::string needed_memory;
 };
 
-// Everyone may read reports, groups and policies. A job's author may read little else beyond the namespace.
+// A job's author may read little beyond the namespace: by default the reports, groups and policies.
 Snapshot read_pool(Session& session, const SlotJob& job, bool whole) {
-  Snapshot pool{.reports = session.list<NodeReport>({kube::kNodeReports}),
-                .policies = session.list<SlotPolicy>({kube::kSlotPolicies}),
-                .groups = session.list<QuotaGroup>({kube::kQuotaGroups}),
-                .jobs = session.list<SlotJob>({kube::kSlotJobs, whole ? "" : job.meta.ns}),
+  const std::string scope = whole ? "" : job.meta.ns;
+  Snapshot pool{.reports = list_if_allowed<NodeReport>(session, {kube::kNodeReports}),
+                .policies = list_if_allowed<SlotPolicy>(session, {kube::kSlotPolicies}),
+                .groups = list_if_allowed<QuotaGroup>(session, {kube::kQuotaGroups}),
+                .jobs = session.list<SlotJob>({kube::kSlotJobs, scope}),
+                .pods = list_if_allowed<Pod>(session, {kube::kPods, scope}),
                 .report_max_age = kReportMaxAge};
   if (whole) pool.nodes = session.list<Node>({kube::kNodes});
-  if (whole || may_list(session, {kube::kPods, job.meta.ns})) {
-    pool.pods = session.list<Pod>({kube::kPods, whole ? "" : job.meta.ns});
-  }
   pool.now = wall_clock();
   return pool;
+}
+
+bool may_read_whole_pool(Session& session) {
+  return std::ranges::all_of(std::array{kube::kNodes, kube::kPods, kube::kSlotJobs, kube::kNodeReports,
+                                        kube::kSlotPolicies, kube::kQuotaGroups},
+                             [&](kube::Resource resource) { return may_list(session, {resource}); });
 }
 
 // Reservations, nodes that were tried and refusals by the API server are known only to the operator.
@@ -85,45 +93,23 @@ std::string quota_in_words(const SlotJob& job, const GroupStatus& group, bool ac
   return text;
 }
 
-std::string place_in_words(const negotiator::Standing& standing, bool sees_everyone) {
-  std::string text = standing.jobs_ahead == 0 ? "first among its submitter's jobs"
-                                              : fmt::format("behind {} in {} of the same submitter",
-                                                            counted(standing.tasks_ahead, "task"),
-                                                            counted(standing.jobs_ahead, "job"));
-  if (sees_everyone && standing.submitters > 1) {
-    text += fmt::format("; its submitter is number {} of {} waiting in the group",
-                        standing.submitters_ahead + 1, standing.submitters);
-  }
-  return text;
+// `group` is null if its status cannot be had.
+std::string submitters_place(const SlotJob& job, const GroupStatus* group) {
+  constexpr const char* kUnknown = "; how many other submitters go first is not known";
+  if (group == nullptr) return kUnknown;
+  const auto own = std::ranges::find_if(group->submitters, [&](const SubmitterStatus& each) {
+    return each.ns == job.meta.ns && each.user == job.spec.user;
+  });
+  if (own == group->submitters.end()) return kUnknown;
+  // One that maxRunning keeps from starting any task is not in the line.
+  if (own->place == 0) return own->idle > 0 ? kUnknown : "";
+  const int32_t last = std::ranges::max(group->submitters, {}, &SubmitterStatus::place).place;
+  if (last == 1) return "";
+  return fmt::format("; its submitter is number {} of {} waiting in the group", own->place, last);
 }
 
-Diagnosis diagnose_waiting(Session& session, const SlotJob& job) {
-  const bool whole = may_list(session, {kube::kNodes}) && may_list(session, {kube::kPods}) &&
-                     may_list(session, {kube::kSlotJobs});
-  const Snapshot pool = read_pool(session, job, whole);
-  Rehearsal rehearsal = rehearse(pool);
-  const std::string key = job.meta.key();
-  Diagnosis diagnosis{.waiting = job.status.waiting};
-  if (rehearsal.set_aside.contains(key)) {
-    if (!diagnosis.waiting) diagnosis.waiting = rehearsal.set_aside.at(key);
-    return diagnosis;
-  }
-
-  auto statuses = rehearsal.negotiator.group_statuses(pool.now);
-  const auto live = whole ? rehearsal.negotiator.explain(key) : std::nullopt;
-  diagnosis.live = live && !(diagnosis.waiting && operator_knows_better(*diagnosis.waiting, *live));
-  if (diagnosis.live) diagnosis.waiting = live;
-  if (diagnosis.waiting && is_shut_out(*diagnosis.waiting)) return diagnosis;
-  if (!diagnosis.live) diagnosis.free_memory = most_free_memory(pool);
-
-  const auto group =
-      std::ranges::find(pool.groups, job.spec.group, [](const QuotaGroup& each) { return each.meta.name; });
-  if (group != pool.groups.end() && (whole || group->status.as_of)) {
-    diagnosis.quota =
-        quota_in_words(job, whole ? statuses.at(job.spec.group) : group->status, group->spec.accept_surplus);
-  } else if (whole && statuses.contains(job.spec.group)) {
-    diagnosis.quota = quota_in_words(job, statuses.at(job.spec.group), true);
-  }
+std::string place_in_words(const SlotJob& job, const Snapshot& pool, Rehearsal& rehearsal,
+                           const GroupStatus* group) {
   // A job that no node can run is in nobody's way.
   for (const SlotJob& other : pool.jobs) {
     const std::string reason = other.status.waiting.value_or(Waiting{}).reason;
@@ -131,8 +117,70 @@ Diagnosis diagnose_waiting(Session& session, const SlotJob& job) {
         reason == to_string(WaitReason::kTooLarge) || reason == to_string(WaitReason::kNoMatchingNode);
     if (cannot_run) rehearsal.negotiator.remove_demand(other.meta.key());
   }
-  if (const auto standing = rehearsal.negotiator.standing(key))
-    diagnosis.place = place_in_words(*standing, whole);
+  const auto standing = rehearsal.negotiator.standing(job.meta.key());
+  if (!standing) return "";
+  const std::string among_own =
+      standing->jobs_ahead == 0
+          ? "first among its submitter's jobs"
+          : fmt::format("behind {} in {} of the same submitter", counted(standing->tasks_ahead, "task"),
+                        counted(standing->jobs_ahead, "job"));
+  return among_own + submitters_place(job, group);
+}
+
+// The job's own status names only the jobs that it runs after directly.
+std::string distant_dead_end(const SlotJob& job, const Snapshot& pool) {
+  JobGraph graph;
+  for (const SlotJob& each : pool.jobs) {
+    if (each.meta.ns == job.meta.ns) graph[each.meta.name] = graph_job_of(each);
+  }
+  const auto dead_end = find_dead_end(graph, job.meta.name);
+  return dead_end ? describe(*dead_end) : "";
+}
+
+// The negotiator may advise a smaller size, and knows nothing of what the tasks have used.
+std::string needed_memory(const SlotJob& job, const Waiting& waiting) {
+  const auto advice = advise_memory(job);
+  if (!advice || waiting.remedy.find("ask for") == std::string::npos) return "";
+  if (advice->basis == MemoryAdvice::Basis::kKilled) {
+    return fmt::format("tasks were killed for memory in {}, so keep it above that",
+                       to_string(*advice->exceeded));
+  }
+  return fmt::format("tasks have used {}, and less than {} may not be enough", approximate(advice->most_used),
+                     to_string(advice->next));
+}
+
+Diagnosis diagnose_waiting(Session& session, const SlotJob& job) {
+  const bool whole = may_read_whole_pool(session);
+  const Snapshot pool = read_pool(session, job, whole);
+  Rehearsal rehearsal = rehearse(pool);
+  const std::string key = job.meta.key();
+  Diagnosis diagnosis{.waiting = job.status.waiting};
+  if (rehearsal.set_aside.contains(key)) {
+    if (!diagnosis.waiting) diagnosis.waiting = rehearsal.set_aside.at(key);
+    if (diagnosis.waiting->reason == "Dependency") diagnosis.dead_end = distant_dead_end(job, pool);
+    return diagnosis;
+  }
+
+  const auto statuses = rehearsal.negotiator.group_statuses(pool.now);
+  const auto live = whole ? rehearsal.negotiator.explain(key) : std::nullopt;
+  diagnosis.live = live && !(diagnosis.waiting && operator_knows_better(*diagnosis.waiting, *live));
+  if (diagnosis.live) diagnosis.waiting = live;
+  if (diagnosis.waiting && is_shut_out(*diagnosis.waiting)) return diagnosis;
+  if (diagnosis.waiting) diagnosis.needed_memory = needed_memory(job, *diagnosis.waiting);
+  if (!diagnosis.live && may_list(session, {kube::kNodeReports}))
+    diagnosis.free_memory = most_free_memory(pool);
+
+  // Worked out here, a group's status would lack the namespaces that cannot be read.
+  const auto object =
+      std::ranges::find(pool.groups, job.spec.group, [](const QuotaGroup& each) { return each.meta.name; });
+  const bool has_object = object != pool.groups.end();
+  const GroupStatus* group = has_object && object->status.as_of ? &object->status : nullptr;
+  if (whole && statuses.contains(job.spec.group)) group = &statuses.at(job.spec.group);
+  if (group != nullptr)
+    diagnosis.quota = quota_in_words(job, *group, !has_object || object->spec.accept_surplus);
+  // Without the pods, running tasks would count as waiting.
+  if (may_list(session, {kube::kPods, job.meta.ns}))
+    diagnosis.place = place_in_words(job, pool, rehearsal, group);
   return diagnosis;
 }
 
@@ -151,11 +199,13 @@ void say_waiting(const Diagnosis& diagnosis, int32_t idle) {
   for (const Waiting::RuledOut& each : waiting.ruled_out) {
     line(std::exchange(label, ""), fmt::format("{} {}", each.nodes, each.condition));
   }
+  line("Blocked:", diagnosis.dead_end);
   line("Nearest:", waiting.nearest);
   line("Now:", diagnosis.free_memory);
   line("Quota:", diagnosis.quota);
   line("In line:", diagnosis.place);
   line("Remedy:", waiting.remedy);
+  line("Memory:", diagnosis.needed_memory);
   if (waiting.ruled_out.empty() && waiting.nearest.empty()) return;
   line("Source:", diagnosis.live ? "the pool as it is now"
                                  : "the operator's count of the nodes, from when it gave this reason");
@@ -200,6 +250,8 @@ nlohmann::json diagnosis_as_data(const SlotJob& job, JobStatus status, const Dia
   if (diagnosis.waiting) data["source"] = diagnosis.live ? "live" : "status";
   if (!diagnosis.quota.empty()) data["quota"] = diagnosis.quota;
   if (!diagnosis.place.empty()) data["place"] = diagnosis.place;
+  if (!diagnosis.dead_end.empty()) data["blocked"] = diagnosis.dead_end;
+  if (!diagnosis.needed_memory.empty()) data["memory"] = diagnosis.needed_memory;
   return data;
 }
 

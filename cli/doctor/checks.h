@@ -29,6 +29,7 @@ struct NodeFacts {
   std::string name;
   Agent agent = Agent::kUnknown;  // its pod
   std::optional<ReportStatus> report;
+  bool cordoned = false;
 };
 
 // Every node that has a Node or a NodeReport, by name.

@@ -99,7 +99,7 @@ std::vector<NodeFacts> gather_nodes(Session& session) {
   }
   // Not everybody may list these two, and the reports say most of what matters.
   session.client().for_each({.resource = kube::kNodes, .skip = {"status"}}, [&](const nlohmann::json& node) {
-    nodes[text_of(field(node, "metadata"), "name")];
+    read(field(node, "spec"), "unschedulable", nodes[text_of(field(node, "metadata"), "name")].cordoned);
   });
   std::map<std::string, bool> agents;
   kube::Response listed = session.client().for_each(

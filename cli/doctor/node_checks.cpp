@@ -89,6 +89,10 @@ std::vector<Finding> check_node(const NodeFacts& node, Time now) {
     check_slots(*node.report, findings);
     check_room(*node.report, now, findings);
   }
+  if (node.cordoned) {
+    findings.push_back({"cordon", Result::kWarning, "The node is cordoned, so it takes no new tasks.",
+                        "Once the work on it is done, run kubectl uncordon " + node.name});
+  }
   for (Finding& finding : findings) finding.node = node.name;
   return findings;
 }

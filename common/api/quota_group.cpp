@@ -31,6 +31,7 @@ static void from_json(const nlohmann::json& json, SubmitterStatus& submitter) {
   read(json, "use", submitter.use);
   read(json, "pastUse", submitter.past_use);
   read(json, "share", submitter.share);
+  read(json, "place", submitter.place);
 }
 
 static void to_json(nlohmann::json& json, const SubmitterStatus& submitter) {
@@ -42,6 +43,7 @@ static void to_json(nlohmann::json& json, const SubmitterStatus& submitter) {
   put(json, "use", submitter.use);
   put(json, "pastUse", submitter.past_use);
   put(json, "share", submitter.share);
+  if (submitter.place > 0) put(json, "place", submitter.place);
 }
 
 static void from_json(const nlohmann::json& json, GroupStatus& status) {

@@ -29,6 +29,7 @@ struct SubmitterStatus {
   Resources use;
   double past_use = 0;  // Decayed, as of the group's `as_of`.
   double share = 0;     // Its due part of the group, from 0 to 1.
+  int32_t place = 0;    // In the group's line, from 1. It is 0 if no task of it waits for a turn.
 
   bool operator==(const SubmitterStatus&) const = default;
 };

@@ -95,6 +95,22 @@ Miss miss_of(const PoolNode& node, const Signature& task, Time now) {
   return node.has_room_for(task, now) ? Miss{} : Miss{Check::kReserved, "reserved for another task"};
 }
 
+// doctor knows what the node's agent reports. The rest is in the Node.
+std::string remedy_for_closed(const Offer& offer) {
+  switch (offer.state) {
+    case NodeState::kCordoned:
+      return "wait for the work on the node to end, or have an admin reopen it: kubectl uncordon " +
+             offer.name;
+    case NodeState::kNotReady:
+      return "have an admin see why its kubelet is not ready: kubectl describe node " + offer.name;
+    case NodeState::kPressure:
+      return "wait for the pressure to ease, or have an admin see what causes it: kubectl describe node " +
+             offer.name;
+    default:
+      return "have an admin look at the node: kubectl slot doctor " + offer.name;
+  }
+}
+
 // What completes "node NAME ...", and the remedy.
 std::pair<std::string, std::string> word_miss(const Miss& miss, const Offer& offer, const Signature& task) {
   const auto lacking = first_short(miss.needed, miss.there);
@@ -122,7 +138,7 @@ std::pair<std::string, std::string> word_miss(const Miss& miss, const Offer& off
     case Check::kOpen:
       return {fmt::format("is {}{}{}", to_string(offer.state), offer.state_detail.empty() ? "" : ": ",
                           shortened(offer.state_detail, 200)),
-              "have an admin look at the node: kubectl slot doctor " + offer.name};
+              remedy_for_closed(offer)};
     case Check::kPods:
       return {"runs as many pods as it can", wait};
     case Check::kSlot:

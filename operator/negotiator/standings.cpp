@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <tuple>
 #include <unordered_map>
 
+#include "operator/negotiator/analysis.h"
 #include "operator/negotiator/negotiator.h"
 #include "operator/negotiator/state.h"
 
@@ -52,6 +54,31 @@ bool is_active(const SubmitterAccount& submitter) {
   return is_waiting(submitter) || (submitter.is_allowed() && !submitter.tasks.empty());
 }
 
+// A task that no node can run is in nobody's way.
+bool waits_for_a_turn(State& state, const SubmitterAccount& submitter) {
+  return is_waiting(submitter) && std::ranges::any_of(submitter.queue.heads(), [&](const QueuedBatch& head) {
+           const WaitReason reason = reason_from_nodes(state.pool, *head.autocluster, state.now);
+           return reason != WaitReason::kTooLarge && reason != WaitReason::kNoMatchingNode;
+         });
+}
+
+// Within each group, in the order of a FairShareRound: by namespace and then by user, with ties by name.
+std::unordered_map<const SubmitterAccount*, int32_t> places_in_line(State& state) {
+  using Rank = std::pair<double, double>;
+  using Turn = std::tuple<Rank, std::string, Rank, std::string>;
+  std::map<const Group*, std::map<Turn, const SubmitterAccount*>> lines;
+  for (const auto& [who, submitter] : state.accountant.submitters()) {
+    if (!waits_for_a_turn(state, submitter)) continue;
+    lines[submitter.group][{submitter.parent->rank(), who.ns, submitter.rank(), who.user}] = &submitter;
+  }
+  std::unordered_map<const SubmitterAccount*, int32_t> places;
+  for (const auto& [group, line] : lines) {
+    int32_t place = 0;
+    for (const auto& [turn, submitter] : line) places[submitter] = ++place;
+  }
+  return places;
+}
+
 void keep_heaviest(std::vector<SubmitterStatus>& submitters) {
   if (submitters.size() <= kMostSubmitters) return;
   std::ranges::stable_sort(submitters, std::greater(), [](const SubmitterStatus& each) {
@@ -74,12 +101,6 @@ std::optional<Standing> Negotiator::standing(const std::string& job) {
     for (const QueuedJob::Tasks& batch : other.batches) tasks += batch.count;
     standing.jobs_ahead += tasks > 0 ? 1 : 0;
     standing.tasks_ahead += tasks;
-  }
-  const auto turn_of = [](const Account& each) { return std::pair(each.parent->rank(), each.rank()); };
-  for (const auto& [who, other] : state_->accountant.submitters()) {
-    if (&other != &submitter && (other.group != submitter.group || !is_waiting(other))) continue;
-    ++standing.submitters;
-    standing.submitters_ahead += turn_of(other) < turn_of(submitter) ? 1 : 0;
   }
   return standing;
 }
@@ -104,6 +125,7 @@ std::map<std::string, GroupStatus> Negotiator::group_statuses(Time now) {
     weight_beneath[space] += submitter.weight;
   }
   auto wanted = wanted_by_submitters(*state_);
+  auto places = places_in_line(*state_);
   for (const auto& [who, submitter] : accountant.submitters()) {
     if (!statuses.contains(who.group)) continue;
     const Account* space = submitter.parent;
@@ -117,7 +139,8 @@ std::map<std::string, GroupStatus> Negotiator::group_statuses(Time now) {
          .idle = idle,
          .use = submitter.use,
          .past_use = submitter.past_cores,
-         .share = is_active(submitter) ? weight / weight_beneath[space] / weight_beneath[space->parent] : 0});
+         .share = is_active(submitter) ? weight / weight_beneath[space] / weight_beneath[space->parent] : 0,
+         .place = places[&submitter]});
     if (!submitter.is_allowed()) continue;
     for (const Account* above = &submitter.group->all; above != nullptr; above = above->parent) {
       if (above->group != nullptr) add_demand(statuses[above->group->name].demand, demand, 1);

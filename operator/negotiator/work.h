@@ -116,12 +116,10 @@ enum class WaitReason {
 // The word in `status.waiting.reason`, such as "GroupQuota".
 std::string_view to_string(WaitReason reason);
 
-// A job's place in line.
+// A job's place among those of its submitter. The submitter's own place is in its group's status.
 struct Standing {
-  int64_t jobs_ahead = 0;  // The same submitter's.
+  int64_t jobs_ahead = 0;
   int64_t tasks_ahead = 0;
-  int64_t submitters_ahead = 0;  // Among those of its group that have tasks waiting.
-  int64_t submitters = 0;
 };
 
 }  // namespace slotwarden::negotiator

@@ -61,6 +61,32 @@ test_why_counts_the_nodes_for_an_admin_and_for_an_author() {
   why_says '1 cordoned' large --as "$NAMESPACE"
 }
 
+test_why_gives_an_author_the_same_place_in_line_as_an_admin() {
+  local other=other-$NAMESPACE place='In line: first among its submitter'\''s jobs; its submitter is number 2 of 2 waiting'
+  add_author
+  submit busy true '{count: 5, cpus: 1}'
+  await_job busy '.status.running == 4'
+  kubectl create namespace "$other" >/dev/null
+  job_manifest newcomer true '{cpus: 1}' | kubectl -n "$other" apply -f -
+  job_manifest hopeless true '{cpus: 99, user: "bob"}' | kubectl -n "$other" apply -f -
+  why_says "$place" busy
+  eventually why_says "$place" busy --as "$NAMESPACE"
+
+  kubectl delete clusterrolebinding "$NAMESPACE"
+  eventually why_says 'how many other submitters go first is not known' busy --as "$NAMESPACE"
+}
+
+test_why_gives_the_command_that_reopens_a_cordoned_node() {
+  submit pinned true '.template.spec.nodeSelector = {disk: "ssd"}'
+  kubectl label node spare disk=ssd
+  await_job pinned '.status.waiting.reason == "NoNodes"'
+  why_says 'kubectl uncordon spare' pinned
+  attempt kubectl-slot doctor spare
+  assert_contains "$OUTPUT" 'The node is cordoned'
+  kubectl uncordon spare
+  await_phase pinned Running
+}
+
 test_why_gives_the_quota_and_simulate_agrees_on_what_kubectl_prints() {
   add_author
   apply_owned >/dev/null <<<'{"apiVersion": "slotwarden.dev/v1alpha1", "kind": "QuotaGroup",

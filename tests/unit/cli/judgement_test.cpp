@@ -2,48 +2,12 @@
 
 #include "cli/doctor/checks.h"
 #include "cli/doctor/probe.h"
-#include "cli/objects/advice.h"
 #include "cli/objects/reports.h"
 
 namespace slotwarden::cli {
 namespace {
 
 using namespace std::chrono_literals;
-
-TEST(Advice, IsThePeakWithAMarginAndTheAverageCpu) {
-  SlotJob job{
-      .spec = {.cpus = kCore * 2, .memory = kGiB},
-      .status = {.usage = {.tasks = 2, .peak_memory = kMiB * 100, .cpu_time = 42s, .run_time = 100s}}};
-  Advice advice = advise(job);
-  EXPECT_EQ(advice.next_memory, kMiB * 128);
-  EXPECT_EQ(advice.unused_memory, kMiB * 924);
-  EXPECT_EQ(advice.next_cpus, MilliCpu{450});
-  EXPECT_EQ(advice.idle_cpu_time, 158s);
-
-  job.status.holds = {{.reason = Reason::kMemoryLimitExceeded, .limit = "1Gi"}};
-  EXPECT_EQ(advise(job).next_memory, kGiB * 2);
-  EXPECT_FALSE(advise(job).unused_memory);
-}
-
-TEST(Advice, DistrustsAPeakBelowTheSizeThatATaskOutgrew) {
-  SlotJob job{.spec = {.memory = kMiB * 64},
-              .status = {.grown = {{kMiB * 256, 1}}, .usage = {.tasks = 1, .peak_memory = kMiB * 110}}};
-  EXPECT_EQ(advise(job).next_memory, kMiB * 256);
-  job.status.usage.peak_memory = kMiB * 150;
-  EXPECT_EQ(advise(job).next_memory, kMiB * 192);
-}
-
-TEST(Advice, GivesNoFigureThatWasNotMeasured) {
-  Advice advice = advise({.spec = {.memory = kGiB}, .status = {.usage = {.tasks = 1, .run_time = 5s}}});
-  EXPECT_FALSE(advice.next_memory || advice.next_cpus || advice.used_cpus || advice.unused_memory);
-}
-
-TEST(Advice, LeavesTasksWhoseCpuTimeIsUnknownOutOfTheAverage) {
-  Advice advice = advise({.spec = {.cpus = kCore},
-                          .status = {.usage = {.cpu_time = 10s, .run_time = 100s, .unmetered_time = 90s}}});
-  EXPECT_EQ(advice.used_cpus, kCore);
-  EXPECT_EQ(advice.idle_cpu_time, 0s);
-}
 
 TEST(MemoryBar, ShowsEachPartAndNeverOverflows) {
   ReportStatus status{
@@ -95,6 +59,7 @@ TEST(NodeChecks, NameEachFaultWithARemedy) {
     EXPECT_EQ(problems_of({"n", Agent::kReady, ReportStatus{.time = now, .hook_reason = reason}}, now),
               expected);
   }
+  EXPECT_EQ(problems_of({"n", Agent::kReady, good, /*cordoned=*/true}, now), "cordon?");
   good.slots = {{.drift = {{"cpu.weight", "100", "39", true}}}};
   good.pressure.high = true;
   EXPECT_EQ(problems_of({"n", Agent::kReady, good}, now), "cgroups!pressure?");

@@ -104,7 +104,6 @@ TEST(FairShare, PriorityOrdersOnlyASubmittersOwnJobs) {
   const Standing standing = site.negotiator().standing("lab/early").value();
   EXPECT_EQ(standing.jobs_ahead, 1);
   EXPECT_EQ(standing.tasks_ahead, 2);
-  EXPECT_EQ(standing.submitters, 2);
 }
 
 }  // namespace

@@ -140,6 +140,7 @@ TEST(Placement, SaysWhenThereIsNoNodeToUse) {
       {.name = "a", .taints = {{"node.kubernetes.io/unschedulable", "", "NoSchedule"}}, .cordoned = true});
   EXPECT_EQ(site.why("job").reason, "NoNodes");
   EXPECT_EQ(site.why("job").nearest, "a is cordoned");
+  EXPECT_THAT(site.why("job").remedy, HasSubstr("kubectl uncordon a"));
 }
 
 TEST(Placement, ATaskTakesTheSmallestFreeFixedSlotThatHoldsIt) {

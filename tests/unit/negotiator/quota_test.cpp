@@ -267,8 +267,8 @@ TEST(Quota, StatusShowsQuotaUseDemandAndSubmitters) {
   EXPECT_EQ(hep.use, (Resources{kCore * 4, kGiB * 4}));
   EXPECT_EQ(hep.demand, (Resources{kCore * 11, kGiB * 11}));
   EXPECT_THAT(hep.submitters,
-              testing::ElementsAre(SubmitterStatus{"atlas", "alice", 1, 1, 9, {kCore, kGiB}, 0, 0.25},
-                                   SubmitterStatus{"cms", "", 3, 3, 2, {kCore * 3, kGiB * 3}, 0, 0.75}));
+              testing::ElementsAre(SubmitterStatus{"atlas", "alice", 1, 1, 9, {kCore, kGiB}, 0, 0.25, 1},
+                                   SubmitterStatus{"cms", "", 3, 3, 2, {kCore * 3, kGiB * 3}, 0, 0.75, 2}));
   EXPECT_EQ(site.status("physics").demand, hep.demand);
   EXPECT_EQ(site.status("physics").use, hep.use);
   EXPECT_EQ(site.status("default").quota.cpus, kCore * 12);
