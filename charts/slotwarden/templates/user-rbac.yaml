@@ -10,6 +10,9 @@ rules:
   - apiGroups: [slotwarden.dev]
     resources: [slotjobs]
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
+  # Running tasks and their output are in their pods.
+  - {apiGroups: [""], resources: [pods], verbs: [get, list, watch]}
+  - {apiGroups: [""], resources: [pods/log], verbs: [get]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -20,6 +23,8 @@ metadata:
     {{- end }}
 rules:
   - {apiGroups: [slotwarden.dev], resources: [slotjobs], verbs: [get, list, watch]}
+  - {apiGroups: [""], resources: [pods], verbs: [get, list, watch]}
+  - {apiGroups: [""], resources: [pods/log], verbs: [get]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
