@@ -19,6 +19,7 @@ struct Settings {
   std::string listen = ":8080";
   Duration lease_duration = std::chrono::seconds(15);
   std::string identity;
+  std::string node;
   controller::Options controller;
   std::string awaited_job;
   int hook_timeout_seconds = 240;
@@ -35,6 +36,7 @@ void add_flags(CLI::App& app, Settings& settings) {
                  "Default: as kubectl finds it, or the pod's service account");
   app.add_option("--namespace", settings.ns, "Where the Lease is kept");
   app.add_option("--identity", settings.identity, "This replica's name in the election");
+  app.add_option("--node", settings.node, "The node that this replica runs on");
   app.add_option("--listen", settings.listen, "Address of /healthz, /readyz and /metrics");
   app.add_option_function<std::string>("--log-level", runtime::set_log_level,
                                        "debug, info, warning, error or off")
@@ -123,8 +125,18 @@ int run(const Settings& settings) {
   // A standby is ready too, or a rolling update would never finish.
   const metrics::Endpoint endpoint(loop, registry, settings.listen,
                                    [&] { return !controller || controller->ready(); });
-  // Nothing needs saving first: what is not yet in a job's status is still in its pods.
-  loop.stop_on_signals([&] { election.resign([&] { loop.stop(); }); });
+  // Nothing needs saving first: what is not yet in a job's status is still in its pods. But a drain waits for
+  // those pods, and may have left no node on which a successor could start. So the leader is the last to go.
+  runtime::Timer stop_later;
+  runtime::Task stop = [&] {
+    if (controller && controller->is_needed_to_drain(settings.node)) {
+      stop_later = loop.after(std::chrono::milliseconds(200), stop);
+    } else {
+      stop_later.cancel();
+      election.resign([&] { loop.stop(); });
+    }
+  };
+  loop.stop_on_signals(stop);
   runtime::log_info("operator started", {{"version", version()}, {"identity", settings.identity}});
   loop.run();
   return exit_code;

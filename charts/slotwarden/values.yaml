@@ -16,6 +16,8 @@ operator:
   # One leads; the other takes over within leaseDuration.
   replicas: 2
   leaseDuration: 15s
+  # True lets drains evict only one replica at a time. They then hang if no other node can take it.
+  disruptionBudget: false
   # A node whose report is older gets no tasks. Agents report every 40 s.
   reportMaxAge: 120s
   # Finished pods that a job keeps, for their logs.

@@ -1,5 +1,7 @@
 #include "operator/controller/controller.h"
 
+#include <algorithm>
+
 #include "common/runtime/log.h"
 #include "operator/controller/gauges.h"
 
@@ -25,6 +27,12 @@ Controller::Controller(kube::Client& client, metrics::Registry& metrics, const O
   metrics.on_scrape([this](metrics::Registry& scrape) {
     if (ready()) fill_gauges(state_, scrape);
   });
+}
+
+bool Controller::is_needed_to_drain(const std::string& node) const {
+  const bool is_cordoned = std::ranges::any_of(
+      state_.nodes().all(), [&](const Node* each) { return each->meta.name == node && each->cordoned; });
+  return is_cordoned && (state_.has_runs_on(node) || writer_.is_cleaning_up());
 }
 
 template <class Input>

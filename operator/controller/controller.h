@@ -18,6 +18,8 @@ class Controller {
 
   // Whether it has listed everything and is matching.
   bool ready() const { return state_.is_listed(); }
+  // Whether the node is cordoned and may still have pods with our finalizer, for which a drain would wait.
+  bool is_needed_to_drain(const std::string& node) const;
 
  private:
   template <class Input>

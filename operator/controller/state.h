@@ -43,6 +43,7 @@ class State {
   std::optional<Time> next_deadline() const;
 
   bool is_listed() const { return listed_; }
+  bool has_runs_on(const std::string& node) const { return !runs_.on_node(node).empty(); }
   const queue::Queue& queue() const { return queue_; }
   const cluster::Nodes& nodes() const { return nodes_; }
   std::map<std::string, GroupStatus> group_statuses() { return negotiator_.group_statuses(now_); }

@@ -21,6 +21,7 @@ class Outbox {
   void append(const std::string& key, kube::Request request);
   // For a write that makes the earlier ones of its key needless.
   void replace(const std::string& key, kube::Request request);
+  bool empty() const { return entries_.empty(); }
 
  private:
   struct Entry {

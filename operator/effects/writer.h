@@ -15,6 +15,8 @@ class Writer {
   Writer(kube::Client& client, std::function<void(Answer)> answered);
 
   void send(const Request& request);
+  // Whether some finished pod has yet to lose its finalizer, or to be deleted.
+  bool is_cleaning_up() const { return !finished_pods_.empty(); }
 
  private:
   void write(const CreatePod& effect);

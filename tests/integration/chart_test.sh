@@ -37,6 +37,11 @@ test_the_pool_can_be_closed_to_ordinary_users() {
   assert_lacks "$(render --set-json 'rbac.poolReaders=[]' --set rbac.aggregate=false)" system:authenticated aggregate-to-
 }
 
+test_the_disruption_budget_is_there_only_on_request() {
+  assert_lacks "$(render)" PodDisruptionBudget
+  assert_contains "$(render --set operator.disruptionBudget=true)" PodDisruptionBudget
+}
+
 test_the_alerts_fire_when_they_should() {
   promtool check rules charts/slotwarden/files/alerts.yaml
   promtool test rules tests/integration/alerts.promtool.yaml

@@ -16,6 +16,8 @@ spec:
       annotations: {{ toJson .podAnnotations }}
     spec:
       serviceAccountName: slotwarden-operator
+      # The leader stops at once, unless its node is being drained: then it outlasts the tasks there.
+      terminationGracePeriodSeconds: 600
       priorityClassName: {{ quote .priorityClassName }}
       {{- include "slotwarden.placement" (list $ .) | nindent 6 }}
       topologySpreadConstraints:
@@ -32,6 +34,7 @@ spec:
           args:
             - --namespace={{ $.Release.Namespace }}
             - --identity=$(POD_NAME)
+            - --node=$(NODE_NAME)
             - --listen=:8080
             - --log-level={{ $.Values.logLevel }}
             - --lease-duration={{ .leaseDuration }}
@@ -48,9 +51,12 @@ spec:
           env:
             - name: POD_NAME
               valueFrom: {fieldRef: {fieldPath: metadata.name}}
+            - name: NODE_NAME
+              valueFrom: {fieldRef: {fieldPath: spec.nodeName}}
           resources: {{ toJson .resources }}
           {{- include "slotwarden.serving" $ | nindent 10 }}
           {{- include "slotwarden.restricted" $ | nindent 10 }}
+{{- if .disruptionBudget }}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
@@ -62,4 +68,5 @@ spec:
   selector:
     matchLabels:
       {{- include "slotwarden.selector" $me | nindent 6 }}
+{{- end }}
 {{- end }}
