@@ -4,6 +4,7 @@
 #   slotwarden-ID/control     the control plane, which a full node must not starve
 #   slotwarden-ID/node        limited in memory; the root of the sandbox's cgroup namespace
 #   slotwarden-ID/node/host   kubelet, containerd and commands
+#   slotwarden-ID/slotwarden-ID2   a further node of the same cluster, laid out likewise
 #
 # $STATE/cgroups lists them, and is written before any is made.
 
@@ -37,10 +38,10 @@ delegate_controllers() {
   for controller in $(<"$1/cgroup.controllers"); do echo "+$controller" >"$1/cgroup.subtree_control" || return; done
 }
 
-# create_cgroups MEMORY_BYTES|max: also moves this process into `control`.
+# create_cgroups MEMORY_BYTES|max: beneath the cgroups on standard input. Also moves this process into `control`.
 create_cgroups() {
   local top
-  own_cgroups | sed "s|\$|/$(cgroup_name)|" >"$STATE/cgroups"
+  sed "s|\$|/$(cgroup_name)|" >"$STATE/cgroups"
   while read -r top; do
     make_cgroup "$top"
     make_cgroup "$top/control"

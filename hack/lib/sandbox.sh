@@ -21,7 +21,7 @@ memory_bytes() {
   if [[ $1 == max ]]; then echo max; else numfmt --from iec "${1%i}"; fi
 }
 
-# start_sandbox bare|api|node MEMORY_BYTES
+# start_sandbox bare|api|node|worker MEMORY_BYTES [NODE]: a worker is a further node; see nodes.sh.
 start_sandbox() {
   local launch=("$ROOT/hack/node/init" launch)
   mkdir -p "$STATES"
@@ -29,8 +29,8 @@ start_sandbox() {
   mkdir "$STATE/logs"
   echo "$1" >"$STATE/kind"
   echo "$2" >"$STATE/memory"
-  write_environment "$1" >"$STATE/environment"
-  if unified_cgroups && [[ -d /run/systemd/system ]]; then
+  write_environment "$1" "${3:-}" >"$STATE/environment"
+  if unified_cgroups && [[ -d /run/systemd/system && $1 != worker ]]; then
     launch=(systemd-run --quiet --collect --scope --property Delegate=yes "${launch[@]}")
   fi
   env --default-signal STATE="$STATE" setsid --fork "${launch[@]}" </dev/null &>"$STATE/logs/init.log"
@@ -38,12 +38,14 @@ start_sandbox() {
   [[ -e $STATE/started ]] || die "the sandbox did not start: $(<"$STATE/logs/init.log")"
 }
 
+# write_environment KIND [NODE]
 write_environment() {
   printf '%s\n' "SLOTWARDEN_BUILD=$BUILD" "SLOTWARDEN_CACHE=$CACHE" "SLOTWARDEN_LOGS=$STATE/logs" \
     "BUSYBOX_ROOTFS=$BUILD/images/busybox" TMPDIR=/var/lib/tmp
   [[ $1 != bare ]] || return 0
-  printf '%s\n' "SLOTWARDEN_CLUSTER=$1" NODE=local KUBECONFIG=/etc/kubernetes/admin.conf ETCDCTL_API=3 \
-    KUBECACHEDIR=/var/lib/kubectl HELM_{CACHE,CONFIG,DATA}_HOME=/var/lib/helm {no_proxy,NO_PROXY}='*'
+  printf '%s\n' "SLOTWARDEN_CLUSTER=${1/worker/node}" "NODE=${2:-local}" "SLOTWARDEN_NODES=${SLOTWARDEN_NODES:-local}" \
+    KUBECONFIG=/etc/kubernetes/admin.conf ETCDCTL_API=3 KUBECACHEDIR=/var/lib/kubectl \
+    HELM_{CACHE,CONFIG,DATA}_HOME=/var/lib/helm {no_proxy,NO_PROXY}='*'
 }
 
 sandbox_is_running() {

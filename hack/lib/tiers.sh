@@ -22,14 +22,26 @@ has_ctests() {
 # has_scripts TIER
 has_scripts() { "$harness" -l -s "$length" -k "$filter" "$1" >/dev/null; }
 
-# on_cluster OPTION CMD...: runs CMD with a fresh cluster, which it then removes.
+# on_cluster OPTIONS CMD...: runs CMD with a fresh cluster, which it then removes.
 on_cluster() (
   "$ROOT/hack/cluster" down
   trap '"$ROOT/hack/cluster" down' EXIT
   trap 'exit 130' INT TERM HUP
-  "$ROOT/hack/cluster" up ${1:+"$1"}
+  read -ra options <<<"$1"
+  "$ROOT/hack/cluster" up "${options[@]}"
   "${@:2}"
 )
+
+# on_three_nodes CMD...: runs CMD outside them. A node that falls silent is lost within 45 s, and not 6 minutes.
+on_three_nodes() {
+  local values=operator.nodeLostAfter=15s,operator.minRunTime=0s,operator.leaseDuration=10s,operator.keepPods=0
+  on_cluster "--nodes 3 --memory 2G --set $values" run_outside "$@"
+}
+
+run_outside() {
+  "$ROOT/hack/cluster" run node-service restart kube-controller-manager --node-monitor-grace-period 25s
+  "$ROOT/hack/cluster" run --outside "$@"
+}
 
 tier_lint() { tally lint counted "$ROOT/hack/lint"; }
 tier_unit() { tally "unit${1:-}" run_ctest unit env CTEST_PARALLEL_LEVEL="$(nproc)"; }
@@ -37,6 +49,7 @@ tier_tooling() { tally tooling "$harness" -s "$length" -k "$filter" tooling; }
 tier_release() { tally release "$harness" -k "$filter" release; }
 tier_container() { tally container "$ROOT/hack/sandbox" "$harness" -s "$length" -k "$filter" container; }
 tier_e2e() { tally e2e on_cluster '' "$ROOT/hack/cluster" run "$harness" -s "$length" -k "$filter" e2e; }
+tier_nodes() { tally nodes on_three_nodes "$harness" -s "$length" -k "$filter" nodes; }
 tier_guest() { tally guest "$ROOT/hack/guest" test -s "$length" -k "$filter"; }
 
 tier_integration() {
@@ -54,7 +67,7 @@ tier_integration() {
 # Starts only the environments that have a long test to run.
 tier_long() {
   local tier length=long found=''
-  for tier in tooling container integration e2e guest; do
+  for tier in tooling container integration e2e nodes guest; do
     has_scripts "$tier" || continue
     found=1
     "tier_$tier"

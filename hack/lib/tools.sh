@@ -6,20 +6,21 @@ source "$ROOT/hack/lib/debian.sh"
 
 KUBERNETES_VERSION=1.34.3
 HELM_VERSION=4.2.0
-KUBERNETES=$CACHE/kubernetes-$KUBERNETES_VERSION-helm-$HELM_VERSION
-KUBERNETES_PROGRAMS=(kube-apiserver kube-controller-manager kube-scheduler kubelet kubectl)
+COREDNS_VERSION=1.8.4
+KUBERNETES=$CACHE/kubernetes-$KUBERNETES_VERSION-helm-$HELM_VERSION-coredns-$COREDNS_VERSION
+KUBERNETES_PROGRAMS=(kube-apiserver kube-controller-manager kube-scheduler kube-proxy kubelet kubectl)
 SERVERS=$CACHE/servers
 # shellcheck disable=SC2034
 TOOL_PATH=$BUILD/bin:$ROOT/hack/node/bin:$KUBERNETES/bin:$SERVERS/usr/bin:$SERVERS/usr/sbin
 
 ensure_servers() {
-  install_packages ca-certificates curl iproute2 jq libseccomp2 libyajl2 openssl procps strace
+  install_packages ca-certificates curl iproute2 jq libnftables1 libseccomp2 libyajl2 openssl procps strace
   unpack_packages "$SERVERS" busybox-static containerd containernetworking-plugins crun etcd-client etcd-server \
-    prometheus runc
+    nftables prometheus runc
 }
 
 ensure_kubernetes() {
-  [[ -d $KUBERNETES ]] || step "Fetching Kubernetes $KUBERNETES_VERSION and Helm $HELM_VERSION" \
+  [[ -d $KUBERNETES ]] || step "Fetching Kubernetes $KUBERNETES_VERSION, Helm and CoreDNS" \
     with_lock "$CACHE/lock" fetch_kubernetes
 }
 
@@ -30,7 +31,7 @@ fetch_kubernetes() {
   rm -rf "$partial"
   if conda=$(command -v micromamba || command -v mamba || command -v conda); then
     "$conda" create --yes --prefix "$partial" --override-channels --channel conda-forge \
-      kubernetes-{server,node,client}="$KUBERNETES_VERSION" kubernetes-helm="$HELM_VERSION"
+      kubernetes-{server,node,client}="$KUBERNETES_VERSION" kubernetes-helm="$HELM_VERSION" coredns="$COREDNS_VERSION"
   else
     fetch_releases "$partial/bin"
   fi
@@ -38,7 +39,7 @@ fetch_kubernetes() {
 }
 
 fetch_releases() {
-  local program arch
+  local program arch coredns=${SLOTWARDEN_COREDNS_URL:-https://github.com/coredns/coredns/releases/download}
   arch=$(dpkg --print-architecture)
   mkdir -p "$1"
   for program in "${KUBERNETES_PROGRAMS[@]}"; do
@@ -48,7 +49,9 @@ fetch_releases() {
   done
   download "${SLOTWARDEN_HELM_URL:-https://get.helm.sh}/helm-v$HELM_VERSION-linux-$arch.tar.gz" .sha256sum "$1/helm.tgz"
   tar -xzf "$1/helm.tgz" -C "$1" --strip-components 1 "linux-$arch/helm"
-  rm "$1/helm.tgz"
+  download "$coredns/v$COREDNS_VERSION/coredns_${COREDNS_VERSION}_linux_$arch.tgz" .sha256 "$1/coredns.tgz"
+  tar -xzf "$1/coredns.tgz" -C "$1" coredns
+  rm "$1"/{helm,coredns}.tgz
 }
 
 # download URL SUFFIX FILE: checks the file against the SHA-256 published at URL + SUFFIX.

@@ -7,7 +7,7 @@ certificate() {
     -keyout "$PKI/$1.key" -out "$PKI/$1.crt" "${@:3}"
 }
 
-# identity NAME SUBJECT: a certificate that also serves, and /etc/kubernetes/NAME.conf.
+# identity NAME SUBJECT [API_ADDRESS]: a certificate that also serves, and /etc/kubernetes/NAME.conf.
 identity() {
   certificate "$1" "$2" -CA "$PKI/ca.crt" -CAkey "$PKI/ca.key" -addext basicConstraints=CA:FALSE -addext \
     "subjectAltName=IP:127.0.0.1,IP:::1,IP:$NODE_ADDRESS,IP:$API_SERVICE_ADDRESS,DNS:localhost,DNS:kubernetes.default.svc"
@@ -24,7 +24,7 @@ contexts:
 clusters:
 - name: local
   cluster:
-    server: https://127.0.0.1:443
+    server: https://${3:-127.0.0.1}:443
     certificate-authority: $PKI/ca.crt
 users:
 - name: $1
@@ -32,6 +32,14 @@ users:
     client-certificate: $PKI/$1.crt
     client-key: $PKI/$1.key
 EOT
+}
+
+# join_control_plane ITS_PKI: gives a further node its identities.
+join_control_plane() {
+  mkdir -p "$PKI"
+  cp "$1"/ca.{crt,key} "$PKI"
+  identity admin /O=system:masters/CN=admin "$CONTROL_ADDRESS"
+  identity kubelet "/O=system:nodes/CN=system:node:$NODE" "$CONTROL_ADDRESS"
 }
 
 start_control_plane() {
@@ -52,7 +60,7 @@ start_control_plane() {
     --service-account-issuer https://kubernetes.default.svc --service-account-key-file "$PKI/tokens.crt" \
     --service-account-signing-key-file "$PKI/tokens.key" --kubelet-preferred-address-types InternalIP \
     --kubelet-client-certificate "$PKI/admin.crt" --kubelet-client-key "$PKI/admin.key" \
-    --shutdown-watch-termination-grace-period 1s
+    --shutdown-watch-termination-grace-period 1s --endpoint-reconciler-type none
 
   # hack/node/settle starts these two once the API server answers, if the cluster has a node.
   local common=(--kubeconfig /etc/kubernetes/admin.conf --leader-elect=false --secure-port 0)

@@ -30,11 +30,10 @@ shield_machine_settings() {
   done
 }
 
-# There is no route out. With the first service address on lo, pods reach the API server without kube-proxy.
+# There is no route out. With the first service address on lo, pods reach the API server even without kube-proxy.
 make_network() {
-  echo "${NODE:-sandbox}" >/proc/sys/kernel/hostname
+  echo 1 >/proc/sys/net/ipv4/ip_forward # this namespace's own
   ip -batch - <<EOT
-link set lo up
 address add $API_SERVICE_ADDRESS/32 dev lo
 link add eth0 type veth peer name eth0-peer
 address add $NODE_ADDRESS/24 dev eth0

@@ -24,20 +24,23 @@ assert_no_trace() {
 }
 
 machine_settings() {
-  cat /proc/sys/{vm/overcommit_memory,kernel/panic,kernel/keys/root_maxkeys,kernel/hostname}
+  cat /proc/sys/{vm/overcommit_memory,kernel/panic,kernel/keys/root_maxkeys,kernel/hostname,net/ipv4/ip_forward}
+  cat /proc/sys/net/netfilter/nf_conntrack_{max,buckets} 2>/dev/null || true
+  ip -brief address
   ls -d /etc/{containerd,cni,kubernetes} /opt/* /var/lib/{kubelet,etcd,cni} /var/log/pods 2>/dev/null || true
 }
 
-test_a_cluster_runs_a_pod_and_down_leaves_no_trace() {
+test_a_cluster_of_two_nodes_runs_a_pod_and_down_leaves_no_trace() {
   local before
   before=$(machine_settings)
-  hack/cluster up --no-chart --memory 1G
+  hack/cluster up --no-chart --memory 1G --nodes 2
   remember "$SLOTWARDEN_STATE/cluster"
-  hack/cluster run kubectl run sleeper --image localhost/busybox:test -- sleep 600
+  hack/cluster run kubectl run sleeper --image localhost/busybox:test --overrides '{"spec": {"nodeName": "local-2"}}' \
+    -- sleep 600
   hack/cluster run kubectl wait pod/sleeper --for condition=Ready --timeout 60s
   pod_uid=$(hack/cluster run kubectl get pod sleeper -o 'jsonpath={.metadata.uid}')
 
-  prints 924Mi hack/cluster run kubectl get node local -o 'jsonpath={.status.allocatable.memory}'
+  prints '924Mi 924Mi' hack/cluster run kubectl get nodes -o 'jsonpath={.items[*].status.allocatable.memory}'
   prints 'a b' hack/cluster run cat <<<'a b'
   prints "$ROOT/docs" env --chdir docs ../hack/cluster run pwd
   assert_fails hack/cluster run sh -c 'exit 7'
@@ -51,9 +54,9 @@ test_a_cluster_runs_a_pod_and_down_leaves_no_trace() {
   assert_contains "$OUTPUT" "hack/cluster up"
 }
 
-# interrupt_up SIGNAL FILE: signals `hack/cluster up` once the cluster has FILE.
+# interrupt_up SIGNAL FILE [OPTION...]: signals `hack/cluster up` once the cluster has FILE.
 interrupt_up() {
-  setsid hack/cluster up --no-chart &
+  setsid hack/cluster up --no-chart "${@:3}" &
   eventually test -s "$SLOTWARDEN_STATE/cluster/$2"
   remember "$SLOTWARDEN_STATE/cluster"
   kill "-$1" -- "-$!"
@@ -63,6 +66,13 @@ interrupt_up() {
 test_down_leaves_no_trace_of_a_run_that_was_killed() {
   interrupt_up KILL logs/kubelet.log
   hack/cluster down
+  assert_no_trace
+}
+
+test_down_leaves_no_trace_of_a_run_that_was_killed_while_it_added_a_node() {
+  interrupt_up KILL nodes/local-2/cgroups --nodes 2
+  hack/cluster down
+  eventually not grep -qsa "STATE=$SLOTWARDEN_STATE/cluster" /proc/[0-9]*/environ
   assert_no_trace
 }
 
@@ -109,6 +119,12 @@ test_missing_preconditions_are_named_at_once() {
   assert_contains "$OUTPUT" "needs root"
   assert_fails hack/cluster up --memory 4096
   assert_contains "$OUTPUT" "'4096' is not an amount of memory"
+  assert_fails hack/cluster up --nodes 10
+  assert_contains "$OUTPUT" "a number from 1 to 9"
+  assert_fails hack/cluster up --no-chart --set logLevel=debug
+  assert_contains "$OUTPUT" "--set is for the chart"
+  assert_fails hack/cluster disconnect local
+  assert_contains "$OUTPUT" "holds the control plane"
   assert_fails hack/test no-such-tier
   assert_contains "$OUTPUT" "hack/test TIER"
 }
