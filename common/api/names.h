@@ -20,6 +20,8 @@ inline constexpr const char* kMemoryAnnotation = "slotwarden.dev/memory";
 inline constexpr const char* kCpusAnnotation = "slotwarden.dev/cpus";
 inline constexpr const char* kOomPolicyAnnotation = "slotwarden.dev/oom-policy";
 inline constexpr const char* kContainerAnnotation = "slotwarden.dev/container";  // The task's container.
+// With any value: that container's program starts at most once in this pod.
+inline constexpr const char* kStartOnceAnnotation = "slotwarden.dev/start-once";
 
 // Annotations that the operator keeps on a task's pod.
 inline constexpr const char* kNodeAnnotation = "slotwarden.dev/node";    // Where it was matched.

@@ -101,19 +101,6 @@ ContainerStatus declared(const nlohmann::json& container, ContainerStatus::Role 
           .has_pre_stop = has(lifecycle, "preStop") && !has(field(lifecycle, "preStop"), "sleep")};
 }
 
-bool has_disk_limit(const nlohmann::json& spec) {
-  bool found = false;
-  for (const char* list : {"initContainers", "containers"}) {
-    for_each_in(spec, list, [&](const nlohmann::json& container) {
-      found = found || has(field(field(container, "resources"), "limits"), "ephemeral-storage");
-    });
-  }
-  for_each_in(spec, "volumes", [&](const nlohmann::json& volume) {
-    found = found || has(field(volume, "emptyDir"), "sizeLimit");
-  });
-  return found;
-}
-
 void read_containers(const nlohmann::json& pod, TaskPod& task) {
   using Role = ContainerStatus::Role;
   const std::string task_container = task_container_of(pod);
@@ -136,7 +123,6 @@ void read_containers(const nlohmann::json& pod, TaskPod& task) {
 void read_task_status(const nlohmann::json& pod, TaskPod& task) {
   const nlohmann::json& status = field(pod, "status");
   read_containers(pod, task);
-  task.has_disk_limit = has_disk_limit(field(pod, "spec"));
   read(status, "reason", task.reason);
   read(status, "message", task.message);
   read(status, "startTime", task.accepted);

@@ -63,7 +63,6 @@ struct TaskPod {
   std::optional<Condition> unschedulable;  // kube-scheduler cannot bind it.
   std::optional<Condition> disruption;     // Kubernetes is ending it: a drain, a taint, a lost node.
   int64_t observed_generation = 0;         // That kubelet had seen at this status; 0 before Kubernetes 1.34.
-  bool has_disk_limit = false;             // On ephemeral storage, or on the size of an emptyDir.
   std::vector<PodEvent> events;            // Not in the pod: the operator looks them up where it needs them.
 
   // The status of the container that the annotation names, or else of the first. Null while there is none.

@@ -1,10 +1,12 @@
 #include "common/base/files.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 
 #include <array>
 #include <cstdio>
+#include <memory>
 
 #include "common/base/error.h"
 #include "common/base/fd.h"
@@ -44,6 +46,16 @@ std::string read_file(const std::string& path, size_t limit) {
   auto content = read_file_if_present(path, limit);
   if (!content) throw system_error("open", path, ENOENT);
   return std::move(*content);
+}
+
+std::vector<std::string> list_folder(const std::string& path) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> listing(::opendir(path.c_str()), ::closedir);
+  if (!listing) throw system_error("list", path);
+  std::vector<std::string> names;
+  while (const dirent* entry = ::readdir(listing.get())) {
+    if (entry->d_name[0] != '.') names.emplace_back(entry->d_name);
+  }
+  return names;
 }
 
 void replace_file(const std::string& path, std::string_view data, mode_t mode) {

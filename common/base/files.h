@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace slotwarden {
 
@@ -16,6 +17,9 @@ void write_all(int fd, std::string_view name, std::string_view data);
 // A whole file of at most `limit` bytes.
 std::string read_file(const std::string& path, size_t limit);
 std::optional<std::string> read_file_if_present(const std::string& path, size_t limit);
+
+// The names in a folder, without those that start with a dot.
+std::vector<std::string> list_folder(const std::string& path);
 
 // Readers, also after a crash, see the old content or the new and never a part.
 void replace_file(const std::string& path, std::string_view data, mode_t mode);

@@ -67,6 +67,8 @@ class State {
   void on(Listed);
   void on(const effects::PodCreated& answer);
   void on(const effects::PodLookedUp& answer);
+  void on(const effects::EventsLookedUp& answer);
+  void on(const effects::StopRefused& answer);
   void on(const effects::StatusStored& answer);
   void on(const effects::StatusNotStored& answer);
   void remove_job(const std::string& key, runs::Disposal pods);

@@ -187,6 +187,20 @@ void State::on(const effects::PodLookedUp& answer) {
   runs_.apply(answer.run, runs::PodLookedUp{answer.missing});
 }
 
+void State::on(const effects::EventsLookedUp& answer) {
+  runs_.apply(answer.run, runs::EventsLookedUp{answer.events});
+}
+
+void State::on(const effects::StopRefused& answer) {
+  const runs::Run* run = runs_.find(answer.run);
+  if (run == nullptr || job_of(*run) == nullptr) return;
+  const bool is_news = run->stop_refusal.empty();
+  runs_.apply(answer.run, runs::StopRefused{answer.message, now_});
+  if (!is_news || run->stop_refusal.empty()) return;
+  queue_.mark_changed(run->job);
+  notify(effects::JobWarning{job_of(*run)->meta(), "StopRefused", run->stop_refusal});
+}
+
 void State::on(const effects::StatusStored& answer) {
   status_schedule_.answered(answer.job, now_);
   const queue::Job* job = queue_.find(answer.job.key());

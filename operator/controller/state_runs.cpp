@@ -75,20 +75,22 @@ void State::refused(const runs::Run& run, const effects::Refusal& refusal, const
 void State::advance(const runs::Run& run) {
   const std::string key = run.key();
   const queue::Job* job = job_of(run);
-  const bool was_slow = !run.slow_start.empty();
+  const auto troubles = [&] { return std::pair(run.slow_start.empty(), run.stop_refusal.empty()); };
+  const auto troubles_before = troubles();
   const runs::Step step = runs_.advance(key, {.spec = job != nullptr ? &job->spec() : nullptr,
                                               .node_is_lost = nodes_.is_lost(run.node),
                                               .policy = nodes_.policy_of(run.node),
                                               .start_timeout = options_.start_timeout,
                                               .now = now_});
   if (step.look_up_pod) request(effects::LookUpPod{{run.ns, run.name}, run.job_uid});
+  if (step.look_up_events) request(effects::LookUpEvents{runs::id_of(*run.pod)});
   if (step.stop_pod) request(effects::StopPod{runs::id_of(*run.pod), *step.stop_pod});
   if (step.force_delete_pod) request(effects::ForceDeletePod{runs::id_of(*run.pod)});
   if (step.disposal) clean_up(finished_pods_.dispose(*run.pod, *step.disposal, run.verdict));
   if (step.ended) vacate(run);
 
   if (job != nullptr) {
-    if (step.ended || step.done || was_slow == run.slow_start.empty()) queue_.mark_changed(run.job);
+    if (step.ended || step.done || troubles() != troubles_before) queue_.mark_changed(run.job);
     if (step.bound) queue_.edit(run.job).pod_bound();
     if (step.running) {
       queue_.edit(run.job).note_started();

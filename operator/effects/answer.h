@@ -3,8 +3,10 @@
 #include <optional>
 #include <string>
 #include <variant>
+#include <vector>
 
 #include "common/api/job_status.h"
+#include "common/api/pod.h"
 
 // What the API server said to the requests whose answers matter. Each such request gets exactly one.
 namespace slotwarden::effects {
@@ -26,6 +28,17 @@ struct PodLookedUp {
   std::optional<std::string> missing;  // As a sentence, if the run is known to have no pod.
 };
 
+struct EventsLookedUp {
+  std::string run;
+  std::optional<std::vector<PodEvent>> events;  // Nothing if it is worth asking again.
+};
+
+// A stop that lands has no answer.
+struct StopRefused {
+  std::string run;
+  std::string message;
+};
+
 struct StatusStored {
   ObjectMeta job;  // With its new resourceVersion.
 };
@@ -36,6 +49,7 @@ struct StatusNotStored {
   std::optional<std::string> refusal;  // The server's words, if it is likely to say them again.
 };
 
-using Answer = std::variant<PodCreated, PodLookedUp, StatusStored, StatusNotStored>;
+using Answer =
+    std::variant<PodCreated, PodLookedUp, EventsLookedUp, StopRefused, StatusStored, StatusNotStored>;
 
 }  // namespace slotwarden::effects

@@ -12,7 +12,7 @@
 // All that the operator does to the world, as values.
 namespace slotwarden::effects {
 
-// These three are answered. See answer.h.
+// These four are answered. See answer.h.
 struct CreatePod {
   runs::PodId pod;  // Without a UID.
   std::string digest;
@@ -22,12 +22,17 @@ struct LookUpPod {
   runs::PodId pod;  // Without a UID.
   std::string job_uid;
 };
+struct LookUpEvents {
+  runs::PodId pod;
+};
 struct StoreStatus {
   ObjectMeta job;  // The write fails unless it is still at this resourceVersion.
   JobStatus status;
 };
 
 // These are repeated until they land, or their object is gone.
+// By a deadline, so that the pod stays with its logs. If admission refuses that update, the pod is deleted.
+// If it refuses that too, the answer is StopRefused.
 struct StopPod {
   runs::PodId pod;
   runs::Stop why;
@@ -61,8 +66,8 @@ struct StoreGroupStatus {
 struct CreateDefaultGroup {};
 
 using Request =
-    std::variant<CreatePod, LookUpPod, StoreStatus, StopPod, ForceDeletePod, RemoveFinalizer, DeletePod,
-                 DeleteJob, StoreBackoff, StorePolicyStatus, StoreGroupStatus, CreateDefaultGroup>;
+    std::variant<CreatePod, LookUpPod, LookUpEvents, StoreStatus, StopPod, ForceDeletePod, RemoveFinalizer,
+                 DeletePod, DeleteJob, StoreBackoff, StorePolicyStatus, StoreGroupStatus, CreateDefaultGroup>;
 
 // These become events, log lines and metrics.
 struct Negotiated {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -18,15 +19,24 @@ class Outbox {
   // The client must outlive it.
   Outbox(kube::Client& client, size_t most_in_flight) : client_(client), most_in_flight_(most_in_flight) {}
 
-  void append(const std::string& key, kube::Request request);
+  // Takes the server's words.
+  using OnRefusal = std::function<void(const std::string& message)>;
+
+  // With `on_refusal`, a write that admission refuses is not repeated. The later ones of its key are dropped.
+  void append(const std::string& key, kube::Request request, OnRefusal on_refusal = nullptr);
   // For a write that makes the earlier ones of its key needless.
   void replace(const std::string& key, kube::Request request);
   bool empty() const { return entries_.empty(); }
 
  private:
+  struct Write {
+    kube::Request request;
+    OnRefusal on_refusal;
+  };
+
   struct Entry {
-    std::vector<kube::Request> requests;
-    bool replaced = false;  // Since its first request was sent.
+    std::vector<Write> writes;
+    bool replaced = false;  // Since its first write was sent.
     runtime::Timer retry;
   };
 

@@ -34,6 +34,20 @@ void from_json(const nlohmann::json& json, Written& written) {
   read(json, "metadata", written.meta);
 }
 
+struct EventList {
+  std::vector<PodEvent> items;
+};
+
+void from_json(const nlohmann::json& json, EventList& list) {
+  read(json, "items", list.items);
+}
+
+nlohmann::json with_cause(const StopPod& effect) {
+  nlohmann::json patch = patch_of(effect.pod);
+  put(patch["metadata"]["annotations"], names::kStopAnnotation, runs::encode_stop(effect.why));
+  return patch;
+}
+
 }  // namespace
 
 kube::Request request_for(const CreatePod& effect) {
@@ -45,6 +59,12 @@ kube::Request request_for(const CreatePod& effect) {
 
 kube::Request request_for(const LookUpPod& effect) {
   return kube::get(target_of(effect.pod));
+}
+
+kube::Request request_for(const LookUpEvents& effect) {
+  return kube::list_page(
+      {.resource = kube::kEvents, .ns = effect.pod.ns, .fields = "involvedObject.uid=" + effect.pod.uid},
+      500);
 }
 
 kube::Request request_for(const StoreStatus& effect) {
@@ -61,10 +81,13 @@ kube::Request request_for(const StoreStatus& effect) {
 }
 
 kube::Request request_for(const StopPod& effect) {
-  nlohmann::json patch = patch_of(effect.pod);
-  put(patch["metadata"]["annotations"], names::kStopAnnotation, runs::encode_stop(effect.why));
+  nlohmann::json patch = with_cause(effect);
   put(patch["spec"], "activeDeadlineSeconds", 1);
   return kube::merge_patch(target_of(effect.pod), serialize(patch));
+}
+
+kube::Request note_of_cause(const StopPod& effect) {
+  return kube::merge_patch(target_of(effect.pod), serialize(with_cause(effect)));
 }
 
 kube::Request request_for(const ForceDeletePod& effect) {
@@ -133,6 +156,11 @@ std::optional<std::string> missing_in(const kube::Response& look_up, const std::
   if (look_up.not_found()) return "Its pod vanished.";
   if (look_up.ok() && look_up.body.find(job_uid) == std::string::npos) return "Another pod has its name.";
   return std::nullopt;
+}
+
+std::optional<std::vector<PodEvent>> events_in(const kube::Response& list) {
+  if (list.transient()) return std::nullopt;
+  return list.ok() ? list.as<EventList>().items : std::vector<PodEvent>{};
 }
 
 Answer answer_in(const kube::Response& status_write, ObjectMeta job) {

@@ -9,6 +9,7 @@ namespace slotwarden::effects {
 
 kube::Request request_for(const CreatePod& effect);
 kube::Request request_for(const LookUpPod& effect);
+kube::Request request_for(const LookUpEvents& effect);
 kube::Request request_for(const StoreStatus& effect);
 kube::Request request_for(const StopPod& effect);
 // Only the deletion. The finalizer must be removed after it.
@@ -26,5 +27,10 @@ std::optional<Refusal> refusal_in(const kube::Response& creation);
 // As in PodLookedUp.
 std::optional<std::string> missing_in(const kube::Response& look_up, const std::string& job_uid);
 Answer answer_in(const kube::Response& status_write, ObjectMeta job);
+
+// None, if the operator may not read them.
+std::optional<std::vector<PodEvent>> events_in(const kube::Response& list);
+// The annotation of a stop alone, for a pod that is deleted instead.
+kube::Request note_of_cause(const StopPod& effect);
 
 }  // namespace slotwarden::effects

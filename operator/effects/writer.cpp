@@ -1,5 +1,6 @@
 #include "operator/effects/writer.h"
 
+#include "common/base/text.h"
 #include "common/runtime/log.h"
 #include "operator/effects/requests.h"
 
@@ -32,6 +33,12 @@ void Writer::write(const LookUpPod& effect) {
   });
 }
 
+void Writer::write(const LookUpEvents& effect) {
+  client_.send(request_for(effect), [this, run = effect.pod.key()](const kube::Response& response) {
+    answered_(EventsLookedUp{run, events_in(response)});
+  });
+}
+
 void Writer::write(const StoreStatus& effect) {
   client_.send(request_for(effect), [this, job = effect.job](const kube::Response& response) {
     if (!response.ok() && !response.conflict() && !response.not_found()) {
@@ -42,7 +49,18 @@ void Writer::write(const StoreStatus& effect) {
 }
 
 void Writer::write(const StopPod& effect) {
-  stops_.append("stop of " + effect.pod.key(), request_for(effect));
+  stops_.append("stop of " + effect.pod.key(), request_for(effect),
+                [this, effect](const std::string&) { stop_by_deletion(effect); });
+}
+
+// The cause comes second, because a new leader takes a pod that has it for one that is being stopped.
+void Writer::stop_by_deletion(const StopPod& effect) {
+  const std::string key = "deletion of running " + effect.pod.key();
+  stops_.append(key, request_for(DeletePod{effect.pod}),
+                [this, run = effect.pod.key()](const std::string& why) {
+                  answered_(StopRefused{run, "The API server says: " + quoted_sentence(why)});
+                });
+  stops_.append(key, note_of_cause(effect), [](const std::string&) {});
 }
 
 void Writer::write(const ForceDeletePod& effect) {

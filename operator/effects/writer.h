@@ -21,6 +21,7 @@ class Writer {
  private:
   void write(const CreatePod& effect);
   void write(const LookUpPod& effect);
+  void write(const LookUpEvents& effect);
   void write(const StoreStatus& effect);
   void write(const StopPod& effect);
   void write(const ForceDeletePod& effect);
@@ -31,6 +32,7 @@ class Writer {
   void write(const StorePolicyStatus& effect);
   void write(const StoreGroupStatus& effect);
   void write(const CreateDefaultGroup& effect);
+  void stop_by_deletion(const StopPod& effect);
 
   kube::Client& client_;
   std::function<void(Answer)> answered_;

@@ -47,6 +47,12 @@ struct Outcome {
 // What an outcome makes of its task. A retry is on the task's account, and a requeue is not.
 enum class Fate { kSucceeded, kFailed, kHeld, kRetried, kRequeued };
 
+// HTCondor's HoldReasonSubCode.
+inline int subcode_of(Reason reason) {
+  if (reason == Reason::kMemoryLimitExceeded) return kSubcodeMemory;
+  return reason == Reason::kDiskLimitExceeded ? kSubcodeDisk : 0;
+}
+
 // Whether the task runs again with no retry used up.
 inline bool is_blameless(Reason reason) {
   return reason == Reason::kNodeOutOfMemory || reason == Reason::kEvicted || reason == Reason::kNodeLost ||

@@ -16,7 +16,8 @@ std::string template_digest(const JobSpec& spec) {
 bool is_raised(const Hold& hold, const JobSpec& spec, const std::vector<SlotPolicy>& policies) {
   if (hold.limit.empty()) return false;
   try {
-    if (hold.reason == Reason::kCannotStart) return hold.limit != template_digest(spec);
+    if (hold.reason == Reason::kCannotStart || hold.reason == Reason::kDiskLimitExceeded)
+      return hold.limit != template_digest(spec);
     if (hold.reason == Reason::kMemoryLimitExceeded)
       return size_after(spec, parse_bytes(hold.limit)).has_value();
     if (hold.code == kCodeJobDuration)
@@ -45,6 +46,10 @@ std::string remedy_for(const Outcome& outcome, const JobSpec& spec, std::string_
   }
   if (outcome.reason == Reason::kCannotStart) {
     return fmt::format("Correct spec.template to release it, or mend the cause and run {}.", release);
+  }
+  if (outcome.reason == Reason::kDiskLimitExceeded) {
+    return fmt::format("Raise that limit in spec.template to release it, or have it write less and run {}.",
+                       release);
   }
   if (outcome.code == kCodeJobDuration && !outcome.limit.empty())
     return "Raise spec.maxRuntime to release it.";

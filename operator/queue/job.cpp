@@ -131,6 +131,12 @@ void Job::hold_idle(const std::string& message) {
 }
 
 std::optional<Waiting> Job::why_waiting(const Obstacles& obstacles) const {
+  if (!obstacles.runs.stop_refusal.empty()) {
+    return Waiting{
+        .reason = "StopRefused",
+        .message = obstacles.runs.stop_refusal,
+        .remedy = "Have the namespace's admission rules let Slotwarden's operator update or delete pods."};
+  }
   if (spec().hold) return std::nullopt;
   if (dependency_) return dependency_;
   if (throttle_ &&

@@ -14,9 +14,10 @@ namespace slotwarden::queue {
 
 // What a job's runs amount to.
 struct RunSummary {
-  int32_t runs = 0;        // From their placement until their outcomes are stored.
-  int32_t unbound = 0;     // Those that still wait for a pod with a node.
-  std::string slow_start;  // Why one of them is taking long to start, if one is.
+  int32_t runs = 0;          // From their placement until their outcomes are stored.
+  int32_t unbound = 0;       // Those that still wait for a pod with a node.
+  std::string slow_start;    // Why one of them is taking long to start, if one is.
+  std::string stop_refusal;  // Why one of them cannot be stopped, likewise.
 };
 
 // What the rest of the operator knows about why a job's tasks wait.

@@ -202,7 +202,7 @@ Hold& Tasks::hold_for(const Hold& cause) {
 Fate Tasks::record_hold(TaskIndex index, const Outcome& outcome, const std::string& what) {
   Hold cause{.reason = outcome.reason,
              .code = outcome.code,
-             .subcode = outcome.reason == Reason::kMemoryLimitExceeded ? kSubcodeMemory : 0,
+             .subcode = subcode_of(outcome.reason),
              .limit = outcome.limit,
              .policy = outcome.policy};
   if (cause.policy.empty() && is_raised(cause, spec_, {})) {

@@ -6,43 +6,32 @@
 #include <csignal>
 #include <vector>
 
-#include "common/base/text.h"
+#include "operator/runs/container_end.h"
 
 namespace slotwarden::runs {
 namespace {
 
 // One end of a container. A sidecar that is restarted has several.
-struct Exit {
+struct Exit : ContainerEnd {  // A helper's message starts with its name.
   const ContainerStatus* container;
-  int exit_code;
   std::optional<Time> finished;
   bool was_restarted;
-  std::optional<Verdict> verdict;  // A helper's message starts with its name.
 };
-
-// The hook cannot tell that the runtime failed to start the command.
-std::optional<Verdict> read_verdict(std::string_view reason, std::string_view message) {
-  auto verdict = find_verdict(message);
-  const bool is_plain = !verdict || (verdict->reason == Reason::kExited && !verdict->oom_killed);
-  if (!is_plain || (reason != "StartError" && reason != "ContainerCannotRun")) return verdict;
-  std::string_view cause = message.substr(0, message.find(R"(: {"slotwarden")"));
-  if (const size_t exec = cause.find("exec: "); exec != std::string_view::npos) cause.remove_prefix(exec);
-  return Verdict{.reason = Reason::kCannotStart,
-                 .message = "Its command could not be started: " + quoted_sentence(cause)};
-}
 
 std::vector<Exit> exits_of(const TaskPod& task) {
   using enum ContainerStatus::State;
   std::vector<Exit> exits;
   for (const ContainerStatus& each : task.containers) {
-    const auto add = [&](const auto& end, bool was_restarted) {
-      auto verdict = read_verdict(end.reason, end.message);
-      if (verdict && each.role != ContainerStatus::Role::kTask)
-        verdict->message = fmt::format("In container {}: {}", each.name, verdict->message);
-      exits.push_back({&each, end.exit_code, end.finished, was_restarted, std::move(verdict)});
+    const bool is_task = each.role == ContainerStatus::Role::kTask;
+    const auto add = [&](ContainerEnd end, std::optional<Time> finished, bool was_restarted) {
+      if (end.verdict && !is_task)
+        end.verdict->message = fmt::format("In container {}: {}", each.name, end.verdict->message);
+      exits.push_back({std::move(end), &each, finished, was_restarted});
     };
-    if (each.state == kTerminated) add(each, false);
-    if (each.previous) add(*each.previous, each.state != kWaiting);
+    if (each.state == kTerminated) add(end_of(each), each.finished, false);
+    // The task's program starts only once, and the last of its container's starts tells of that.
+    if (each.previous && !is_task)
+      add(previous_end_of(each), each.previous->finished, each.state != kWaiting);
   }
   return exits;
 }
@@ -56,14 +45,7 @@ bool is_refusal(Reason reason) {
 bool outlived(const Exit& exit, const ContainerStatus* deciding) {
   if (deciding == nullptr) return false;
   if (exit.finished != deciding->finished) return exit.finished > deciding->finished;
-  return deciding->exit_code == 0 || exit.exit_code != 128 + SIGKILL;
-}
-
-// By the node's clock, or else in kubelet's whole seconds.
-std::optional<Duration> length_of(const Exit& exit) {
-  if (exit.verdict && exit.verdict->run_time) return exit.verdict->run_time;
-  if (!exit.container->started || !exit.finished) return std::nullopt;
-  return std::max(Duration{}, *exit.finished - *exit.container->started);
+  return end_of(*deciding).exit_code == 0 || exit.exit_code != 128 + SIGKILL;
 }
 
 }  // namespace
@@ -71,10 +53,6 @@ std::optional<Duration> length_of(const Exit& exit) {
 bool task_has_ended(const TaskPod& task) {
   const ContainerStatus* main = task.task();
   return main != nullptr && main->state == ContainerStatus::State::kTerminated;
-}
-
-std::optional<Verdict> verdict_of(const ContainerStatus& container) {
-  return read_verdict(container.reason, container.message);
 }
 
 const ContainerStatus* deciding_container(const TaskPod& task) {
@@ -94,7 +72,7 @@ std::optional<Verdict> memory_verdict(const TaskPod& task) {
 
 std::optional<Verdict> lost_helper(const TaskPod& task) {
   const ContainerStatus* deciding = deciding_container(task);
-  const bool succeeded = deciding != nullptr && deciding->exit_code == 0;
+  const bool succeeded = deciding != nullptr && end_of(*deciding).exit_code == 0;
   for (Exit& exit : exits_of(task)) {
     if (!exit.verdict || exit.container == deciding) continue;
     const Reason reason = outcome_of(*exit.verdict, outlived(exit, deciding) ? 0 : exit.exit_code);
@@ -125,17 +103,23 @@ queue::AttemptUsage usage_of(const TaskPod& task) {
   const auto add = [](std::optional<Duration>& sum, std::optional<Duration> part) {
     if (part) sum = sum.value_or(Duration{}) + *part;
   };
+  const ContainerStatus* deciding = deciding_container(task);
   bool has_all_cpu = true;
+  bool has_high_water = false;
   for (const Exit& exit : exits_of(task)) {
     const Verdict verdict = exit.verdict.value_or(Verdict{});
     if (is_refusal(verdict.reason)) continue;
     usage.peak_memory = std::max(usage.peak_memory, verdict.peak_memory);
     usage.oom_killed = usage.oom_killed || verdict.oom_killed;
+    usage.high_water_memory = std::max(usage.high_water_memory, verdict.high_water_memory);
+    if (exit.container == deciding) has_high_water = verdict.high_water_memory.has_value();
     add(usage.cpu_time, verdict.cpu_time);
     has_all_cpu = has_all_cpu && verdict.cpu_time;
-    if (exit.container->role != ContainerStatus::Role::kCompanion) add(usage.run_time, length_of(exit));
+    if (exit.container->role != ContainerStatus::Role::kCompanion)
+      add(usage.run_time, length_of(*exit.container, exit));
   }
   if (!has_all_cpu) usage.cpu_time.reset();
+  if (!has_high_water) usage.high_water_memory.reset();
   return usage;
 }
 

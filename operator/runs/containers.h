@@ -12,9 +12,6 @@ namespace slotwarden::runs {
 // Whether the task's own container has ended. Its companions may still run.
 bool task_has_ended(const TaskPod& task);
 
-// The verdict on a container that has ended. Nothing if it started and the node said nothing.
-std::optional<Verdict> verdict_of(const ContainerStatus& container);
-
 // The container whose end decides: an init container that failed, or else the task's. Null until then.
 const ContainerStatus* deciding_container(const TaskPod& task);
 

@@ -1,8 +1,11 @@
 #include "operator/runs/run.h"
 
+#include <fmt/core.h>
+
 #include <utility>
 
 #include "common/base/text.h"
+#include "operator/runs/interference.h"
 #include "operator/runs/supervision.h"
 
 namespace slotwarden::runs {
@@ -10,6 +13,7 @@ namespace {
 
 // For the watch to show a pod that has been created, before the server is asked.
 constexpr Duration kWatchPatience = std::chrono::seconds(10);
+constexpr Duration kPauseAfterRefusedStop = std::chrono::seconds(10);
 
 void on(Run& run, CreationSent) {
   run.stage = Stage::kCreating;
@@ -45,6 +49,21 @@ void on(Run& run, PodLookedUp answer) {
   run.looking_up = false;
 }
 
+void on(Run& run, EventsLookedUp answer) {
+  run.events = std::move(answer.events);
+  run.events_asked_for = false;
+}
+
+void on(Run& run, StopRefused refused) {
+  if (run.stage == Stage::kEnded || !run.stop) return;
+  run.stop_refusal = fmt::format("Task {} runs on, because its pod can be neither changed nor deleted. {} {}",
+                                 run.attempts.front().task, run.stop->message, refused.message);
+  run.stop_sent = false;
+  run.stop_again_at = refused.at + kPauseAfterRefusedStop;
+  // It is decided anew, since the hold may be lifted meanwhile. The negotiator does not ask twice.
+  if (run.stop->reason != Reason::kPreempted) run.stop.reset();
+}
+
 void on(Run& run, Booked booked) {
   run.booking = booked.id;
 }
@@ -76,6 +95,7 @@ bool has_pod(const Run& run) {
 void end(Run& run, Step& step) {
   step.ended = std::exchange(run.stage, Stage::kEnded) != Stage::kEnded;
   run.slow_start.clear();
+  run.stop_refusal.clear();
   run.ended_pod.reset();
 }
 
@@ -97,13 +117,28 @@ void force_delete_pod(Run& run, Step& step) {
   step.force_delete_pod = !std::exchange(run.deletion_sent, true);
 }
 
-queue::Outcome outcome_of(const Run& run, const RunFacts& facts) {
+// Its pod as it is to be judged.
+Pod ended_pod_of(const Run& run, Time now) {
   Pod pod = run.ended_pod ? *run.ended_pod : *run.pod;
-  // A pod that we deleted was not told why. If it had ended before that, its own outcome stands.
-  const bool removed = run.stop && (!pod.ended() || (run.deletion_sent && pod.meta.deletion_requested));
-  if (removed && pod.task->stop.empty()) pod.task->stop = encode_stop(*run.stop);
-  if (!pod.ended() && !pod.meta.deletion_requested) pod.meta.deletion_requested = facts.now;
-  return judge(pod, facts.spec->oom_policy, facts.policy);
+  // A pod that we deleted may not have been told why. If it had ended before that, its own outcome stands.
+  const bool deleted = (run.deletion_sent || run.stop_sent) && pod.meta.deletion_requested;
+  const bool is_lost = run.stop && run.stop->reason == Reason::kNodeLost && !pod.ended();
+  if (is_lost || (run.stop && (deleted || !pod.ended()) && pod.task->stop.empty())) {
+    pod.task->stop = encode_stop(*run.stop);
+  }
+  if (!pod.ended() && !pod.meta.deletion_requested) pod.meta.deletion_requested = now;
+  return pod;
+}
+
+void conclude(Run& run, const RunFacts& facts, Step& step) {
+  Pod pod = ended_pod_of(run, facts.now);
+  if (run.events) {
+    pod.task->events = *run.events;
+  } else if (needs_events(pod)) {
+    step.look_up_events = !std::exchange(run.events_asked_for, true);
+    return;
+  }
+  end_with(run, judge(pod, facts.spec->oom_policy, facts.policy), step);
 }
 
 void watch_over(Run& run, const RunFacts& facts, Step& step) {
@@ -113,12 +148,16 @@ void watch_over(Run& run, const RunFacts& facts, Step& step) {
       advice.in_trouble ? std::optional(run.in_trouble_since.value_or(facts.now)) : std::nullopt;
   run.slow_start = std::move(advice.slow_start);
   if (!run.stop) run.stop = std::move(advice.stop);
+  const bool is_stopping = !pod.task->stop.empty() || (run.stop_sent && pod.meta.deletion_requested);
+  if (!run.stop || is_stopping) run.stop_refusal.clear();
 
   if (pod.node.empty() && (run.stop || pod.meta.deletion_requested)) {
     force_delete_pod(run, step);
   } else if (!run.stop) {
     step.look_again = advice.look_again;
-  } else if (pod.task->stop.empty() && !std::exchange(run.stop_sent, true)) {
+  } else if (run.stop_again_at > facts.now) {
+    step.look_again = run.stop_again_at;
+  } else if (!is_stopping && !std::exchange(run.stop_sent, true)) {
     step.stop_pod = run.stop;
   }
 }
@@ -134,7 +173,7 @@ void advance_live(Run& run, const RunFacts& facts, Step& step) {
   }
   step.bound = !run.pod->node.empty() && !std::exchange(run.bound, true);
   // An outcome comes only from a pod that has ended or is gone, so a task never has two live pods.
-  if (run.pod->ended() || run.pod_is_gone) return end_with(run, outcome_of(run, facts), step);
+  if (run.pod->ended() || run.pod_is_gone) return conclude(run, facts, step);
 
   const ContainerStatus* task = run.pod->task->task();
   if (task != nullptr && task->state == ContainerStatus::State::kRunning) {

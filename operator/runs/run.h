@@ -51,11 +51,15 @@ struct Run {
   bool bound = false;
   std::optional<Time> look_up_at;  // While the watch has not shown its pod.
   bool looking_up = false;
-  std::optional<std::string> no_pod;  // Why it will never show it.
+  std::optional<std::string> no_pod;            // Why it will never show it.
+  std::optional<std::vector<PodEvent>> events;  // Of its ended pod, if they were looked up.
+  bool events_asked_for = false;
 
   std::optional<Stop> stop;
   bool stop_sent = false;
   bool deletion_sent = false;
+  std::string stop_refusal;  // Why the last stop could not be made, while one is still due.
+  std::optional<Time> stop_again_at;
   std::optional<Time> in_trouble_since;
   std::string slow_start;
 
@@ -76,6 +80,13 @@ struct PodGone {
 struct PodLookedUp {
   std::optional<std::string> missing;  // Why it has no pod. Nothing if it has one, or no answer came.
 };
+struct EventsLookedUp {
+  std::optional<std::vector<PodEvent>> events;  // Nothing if no answer came.
+};
+struct StopRefused {
+  std::string message;
+  Time at;
+};
 struct Booked {
   negotiator::TaskId id;
 };
@@ -91,8 +102,9 @@ struct JobGone {
 };
 struct FactsChanged {};  // Its job's spec, or whether its node is lost.
 
-using Event = std::variant<CreationSent, CreationAnswered, PodSeen, PodGone, PodLookedUp, Booked, Preempted,
-                           OutcomeRecorded, OutcomeStored, JobGone, FactsChanged>;
+using Event =
+    std::variant<CreationSent, CreationAnswered, PodSeen, PodGone, PodLookedUp, EventsLookedUp, StopRefused,
+                 Booked, Preempted, OutcomeRecorded, OutcomeStored, JobGone, FactsChanged>;
 
 void apply(Run& run, Event event);
 
@@ -113,7 +125,8 @@ struct Step {
   std::optional<Time> running;  // Since when its task's container has been.
 
   bool look_up_pod = false;
-  std::optional<Stop> stop_pod;   // Have kubelet end it. It then stays, with its logs.
+  bool look_up_events = false;
+  std::optional<Stop> stop_pod;   // Have kubelet end it. It is said again after a refusal.
   bool force_delete_pod = false;  // No kubelet will report on it.
 
   bool ended = false;                    // It takes no more room, on its node or in its quota.

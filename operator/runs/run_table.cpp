@@ -37,6 +37,8 @@ void RunTable::count(const Run& run, int sign) {
   if (run.stage == Stage::kPlaced) include(placed_, sign, run.serial, &run);
   if (run.booking != 0) include(by_booking_, sign, run.booking, &run);
   if (!run.slow_start.empty()) include(job.slow_starts, sign, run.attempts.front().task, run.slow_start);
+  if (!run.stop_refusal.empty())
+    include(job.stop_refusals, sign, run.attempts.front().task, run.stop_refusal);
 }
 
 void RunTable::add(Run run) {
@@ -109,7 +111,8 @@ queue::RunSummary RunTable::summary(const std::string& job_uid) const {
   const JobRuns& job = found->second;
   return {.runs = static_cast<int32_t>(job.keys.size()),
           .unbound = job.unbound,
-          .slow_start = job.slow_starts.empty() ? "" : job.slow_starts.begin()->second};
+          .slow_start = job.slow_starts.empty() ? "" : job.slow_starts.begin()->second,
+          .stop_refusal = job.stop_refusals.empty() ? "" : job.stop_refusals.begin()->second};
 }
 
 }  // namespace slotwarden::runs

@@ -52,6 +52,7 @@ class RunTable {
     int32_t sent = 0;
     size_t creating = 0;
     std::map<TaskIndex, std::string> slow_starts;
+    std::map<TaskIndex, std::string> stop_refusals;
   };
 
   // Counts the run in as it is now, with 1, or out again, with -1.

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "common/base/text.h"
+#include "operator/runs/container_end.h"
 
 namespace slotwarden::runs {
 namespace {
@@ -39,9 +40,12 @@ struct Trouble {
   Duration grace;
 };
 
-// kubelet or the registry is busy, which says nothing against the image. The start timeout still applies.
-bool is_throttled(std::string_view message) {
-  return std::ranges::any_of(std::array{"QPS exceeded", "Too Many Requests", "toomanyrequests"},
+// kubelet or the registry is busy, or containerd is away, which says nothing against the template. kubelet
+// tries again, and the start timeout still applies.
+bool will_pass(std::string_view message) {
+  return std::ranges::any_of(std::array{"QPS exceeded", "Too Many Requests", "toomanyrequests", "dial unix",
+                                        "error reading from server", "server is not initialized", "ttrpc",
+                                        "context canceled", "is reserved for"},
                              [&](const char* part) { return message.find(part) != std::string_view::npos; });
 }
 
@@ -76,8 +80,7 @@ std::optional<Trouble> start_trouble(const TaskPod& task) {
                        reason == "SignatureValidationFailed";
     // A sidecar that keeps failing holds back the task only until the task has started.
     const bool blocking = reason == "CrashLoopBackOff" && task.task() != nullptr && !task.task()->started;
-    if ((!image && !blocking && !reason.ends_with("Error")) || (image && is_throttled(container.message)))
-      continue;
+    if ((!image && !blocking && !reason.ends_with("Error")) || will_pass(container.message)) continue;
     return Trouble{
         {Reason::kCannotStart,
          fmt::format("Container {} {} ({}): {}", container.name, image ? "has no image" : "cannot start",
@@ -110,7 +113,7 @@ Supervision supervise(const Pod& pod, const Circumstances& given) {
     result.stop = stop_for(*helper);
   } else if (task_has_ended(task)) {
     // kubelet ends sidecars by itself, but would wait for ever for a further container.
-    const Duration grace = main->exit_code == 0 ? kCompanionGrace : 5s;
+    const Duration grace = end_of(*main).exit_code == 0 ? kCompanionGrace : 5s;
     if (waits.passed(main->finished.value_or(pod.meta.created) + grace)) {
       result.stop = Stop{Reason::kExited, "The task has ended."};
     }

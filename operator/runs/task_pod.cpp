@@ -189,6 +189,7 @@ void fill_metadata(Json& meta, const ObjectMeta& job, const JobSpec& spec, const
   put(annotations, names::kMemoryAnnotation, order.granted.memory);
   put(annotations, names::kCpusAnnotation, order.granted.cpus);
   put(annotations, names::kOomPolicyAnnotation, to_string(spec.oom_policy));
+  put(annotations, names::kStartOnceAnnotation, "true");
   put(annotations, names::kNodeAnnotation, order.node);
   put(annotations, names::kGroupAnnotation, spec.group);
   put(annotations, names::kUserAnnotation, spec.user);

@@ -120,6 +120,7 @@ class Cgroup {
   // These cover the cgroups beneath this one too.
   virtual std::optional<MemoryUse> memory_use() const = 0;  // in a parent, up to 2 s old
   virtual std::optional<Bytes> memory_charge() const = 0;   // current, but with page cache
+  virtual std::optional<Bytes> highest_charge() const = 0;  // on v2, from Linux 5.19
   virtual std::optional<std::chrono::microseconds> cpu_time() const = 0;
   virtual std::vector<pid_t> processes() const = 0;  // as numbered in the caller's pid namespace
 

@@ -88,6 +88,12 @@ class V1Cgroup final : public CommonCgroup {
     return Bytes{*charge};
   }
 
+  std::optional<Bytes> highest_charge() const override {
+    const auto charge = memory().number("memory.max_usage_in_bytes");
+    if (!charge) return std::nullopt;
+    return Bytes{*charge};
+  }
+
   std::optional<std::chrono::microseconds> cpu_time() const override {
     const auto nanoseconds = directory(Controller::kCpuacct).number("cpuacct.usage");
     if (!nanoseconds) return std::nullopt;

@@ -43,6 +43,12 @@ class V2Cgroup final : public CommonCgroup {
     return Bytes{*charge};
   }
 
+  std::optional<Bytes> highest_charge() const override {
+    const auto charge = directory_.number("memory.peak");
+    if (!charge) return std::nullopt;
+    return Bytes{*charge};
+  }
+
   std::optional<std::chrono::microseconds> cpu_time() const override {
     const auto used = directory_.field("cpu.stat", "usage_usec");
     if (!used) return std::nullopt;

@@ -1,6 +1,6 @@
 find_library(SECCOMP_LIBRARY seccomp REQUIRED)
 add_executable(compile-allowlist filter/main.cpp)
-target_link_libraries(compile-allowlist PRIVATE base ${SECCOMP_LIBRARY})
+target_link_libraries(compile-allowlist PRIVATE slot ${SECCOMP_LIBRARY})
 set_target_properties(compile-allowlist PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_custom_command(OUTPUT allowlist.cpp COMMAND compile-allowlist allowlist.cpp DEPENDS compile-allowlist)
 set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/allowlist.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

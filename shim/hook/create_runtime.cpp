@@ -3,6 +3,7 @@
 #include "common/base/error.h"
 #include "common/base/files.h"
 #include "shim/cgroup/parse.h"
+#include "shim/hook/earlier_start.h"
 #include "shim/hook/keeper.h"
 #include "shim/hook/process.h"
 #include "shim/hook/stages.h"
@@ -23,15 +24,22 @@ class ContainerStart {
                 .started = slot::uptime(),
                 .started_at = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now())} {}
 
-  // Returns only if the node cannot take the container now, with the reason. Throws if it cannot be confined.
-  std::string run() {
+  // Returns only if the container must not start, with the reason. Throws if it cannot be confined.
+  Verdict run() {
     read_config();
+    hierarchy_ = cgroup::find_hierarchy();
+    if (config_.starts_once && !record_.termination_file.empty()) {
+      if (auto verdict = settle_earlier_starts(store_, hierarchy_, record_)) return *verdict;
+    }
     const auto policy = store_.policy();
-    if (!policy && config_.runtime.in_pod) return "The node's agent has not yet given the hook its policy.";
+    if (!policy && config_.runtime.in_pod) {
+      return {.reason = Reason::kRejected,
+              .message = "The node's agent has not yet given the hook its policy."};
+    }
     policy_ = policy.value_or(slot::Policy{});
     find_cgroups();
     decide();
-    if (auto shortage = promise_memory()) return *shortage;
+    if (auto shortage = promise_memory()) return {.reason = Reason::kRejected, .message = *shortage};
     enforce();
   }
 
@@ -59,7 +67,6 @@ class ContainerStart {
   }
 
   void find_cgroups() {
-    hierarchy_ = cgroup::find_hierarchy();
     const std::string membership = read_file(fmt::format("/proc/{}/cgroup", record_.pid), 1 << 16);
     record_.cgroup = cgroup::parse_membership(hierarchy_.version, membership);
     // A container that shares the runtime's cgroup has none of its own, and its limits would bind the node.
@@ -139,7 +146,7 @@ Verdict create_runtime(const slot::Store& store, const State& state) {
   ContainerStart start(store, state);
   Verdict refusal;
   try {
-    refusal = {.reason = Reason::kRejected, .message = start.run()};
+    refusal = start.run();
   } catch (const std::exception& error) {
     refusal = cannot_confine(error);
   }

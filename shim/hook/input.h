@@ -35,6 +35,7 @@ struct Config {
   slot::PodIdentity pod;
   std::string container;
   std::string task_container;  // empty unless the pod names one
+  bool starts_once = false;    // this container is that one, and the pod asks for it
   std::string fixed_slot;
   slot::Request request;
   slot::RuntimeLimits runtime;

@@ -3,13 +3,13 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 
 #include "common/base/error.h"
+#include "shim/hook/runtime_watcher.h"
 #include "shim/hook/termination.h"
 #include "shim/slot/judge.h"
 
@@ -34,16 +34,21 @@ void detach(const Fd& null) {
   [[maybe_unused]] const ssize_t named = ::write(name.get(), kName.data(), kName.size());
 }
 
-// `first_process` is empty before Linux 5.3; the end is then noticed by the cgroup's removal.
-void watch_until_end(slot::Watcher& watcher, const Fd& first_process) {
+// Before Linux 5.3 the end is noticed by the cgroup's removal.
+void watch_until_end(slot::Watcher& watcher, const slot::FirstProcess& process, RuntimeWatcher& runtime) {
   const slot::Uptime started = watcher.slot_record().started;
   slot::Uptime next_sample = slot::uptime() + kShortestPause;
   slot::Uptime next_repair = started + 1s;
-  while (first_process || watcher.cgroup().exists()) {
-    std::array<pollfd, 2> sources{{{first_process.get(), POLLIN, 0}, {watcher.descriptor(), POLLIN, 0}}};
-    const auto pause = std::max(next_sample - slot::uptime(), slot::Uptime{});
+  while (process.descriptor() >= 0 || watcher.cgroup().exists()) {
+    std::array<pollfd, 3> sources{{{process.descriptor(), POLLIN, 0},
+                                   {watcher.descriptor(), POLLIN, 0},
+                                   {runtime.descriptor(), POLLIN, 0}}};
+    const auto runtime_pause = runtime.pause();
+    const auto pause =
+        std::clamp(next_sample - slot::uptime(), slot::Uptime{}, runtime_pause.value_or(kLongestPause));
     ::poll(sources.data(), sources.size(), static_cast<int>(pause.count()));
     if (sources[0].revents != 0) return;
+    if (sources[2].revents != 0 || runtime_pause) runtime.look();
     const slot::Uptime now = slot::uptime();
     try {
       if (sources[1].revents != 0) watcher.on_ready();
@@ -59,12 +64,15 @@ void watch_until_end(slot::Watcher& watcher, const Fd& first_process) {
   }
 }
 
-void keep(const slot::Store& store, slot::Watcher& watcher, const Fd& first_process) {
-  watch_until_end(watcher, first_process);
+void keep(const slot::Store& store, slot::Watcher& watcher, const slot::FirstProcess& process) {
   const slot::SlotRecord& record = watcher.slot_record();
-  // Poststop has the last word, but some runtimes skip it when they cannot remove the cgroup.
-  const Verdict verdict = slot::judge(record, watcher.finish());
-  if (verdict.reason != Reason::kExited && !record.termination_file.empty() &&
+  RuntimeWatcher runtime(record, process);
+  watch_until_end(watcher, process, runtime);
+  const bool under_containerd = runtime.works();
+  const Verdict verdict = slot::judge(record, watcher.finish(runtime.finish()));
+  // Poststop has the last word. But some runtimes skip it when they cannot remove the cgroup, and containerd
+  // does for a container that it has lost track of.
+  if ((under_containerd || verdict.reason != Reason::kExited) && !record.termination_file.empty() &&
       store.find(record.id) == record) {
     write_verdict(record.termination_file, verdict);
   }
@@ -74,7 +82,7 @@ void keep(const slot::Store& store, slot::Watcher& watcher, const Fd& first_proc
 
 void become_keeper(const slot::Store& store, slot::Watcher& watcher) {
   const slot::SlotRecord& record = watcher.slot_record();
-  const Fd first_process(static_cast<int>(::syscall(SYS_pidfd_open, record.pid, 0)));
+  const slot::FirstProcess first_process(record.pid);
   // Keeps the container's own tmpfs mounts filled until the last reading has measured them.
   const Fd mounts(::open(fmt::format("/proc/{}/ns/mnt", record.pid).c_str(), O_RDONLY | O_CLOEXEC));
   Fd kept = store.keep(record.id);

@@ -1,6 +1,3 @@
-#include <algorithm>
-#include <thread>
-
 #include "shim/hook/stages.h"
 #include "shim/hook/termination.h"
 #include "shim/slot/judge.h"
@@ -9,18 +6,8 @@
 namespace slotwarden::hook {
 namespace {
 
-// The keeper has nearly always gone by now. The bound is for one that is stopped.
-void await_keeper(const slot::Store& store, const std::string& id) {
-  using namespace std::chrono_literals;
-  for (auto waited = 0us; waited < 3s && store.is_kept(id);) {
-    const auto pause = std::clamp(waited / 2, 250us, 10'000us);
-    std::this_thread::sleep_for(pause);
-    waited += pause;
-  }
-}
-
 void deliver_verdict(const slot::Store& store, const slot::SlotRecord& record) {
-  await_keeper(store, record.id);
+  store.await_keeper(record.id);
   slot::Evidence evidence = store.evidence(record.id);
   if (!evidence.ended) {  // The keeper has died.
     slot::KernelLog log(record, slot::KernelLog::From::kContainerStart);

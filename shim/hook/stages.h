@@ -10,7 +10,8 @@ namespace slotwarden::hook {
 
 // Confines the container, records it and becomes its keeper, which ends this process with status 0. Returns
 // only if the container must not start, with the refusal: kRejected if the node is at fault, such as when the
-// memory has gone, and kCannotStart if a limit cannot be enforced. Nothing is left in the store then.
+// memory has gone, and kCannotStart if a limit cannot be enforced; or with the verdict of a task that has run
+// in this pod already. Nothing is left in the store then.
 Verdict create_runtime(const slot::Store& store, const State& state);
 
 // The refusal that stands for `error`.

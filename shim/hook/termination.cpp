@@ -76,8 +76,18 @@ void take_termination_file(const std::string& path, const Verdict& provisional) 
 }
 
 void write_verdict(const std::string& path, Verdict verdict) {
-  verdict.task_message = read_task_message(path);
+  if (verdict.task_message.empty()) verdict.task_message = read_task_message(path);
   put_in_place(path, verdict, 0);
+}
+
+std::vector<std::string> earlier_termination_files(const std::string& path) {
+  const std::string folder = cgroup::parent_of(path);
+  std::vector<std::string> files;
+  for (const std::string& name : list_folder(folder)) {
+    std::string file = fmt::format("{}/{}", folder, name);
+    if (file != path && !file.ends_with(containers_side(""))) files.push_back(std::move(file));
+  }
+  return files;
 }
 
 void remove_moved_termination_file(const std::string& path) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "common/api/verdict.h"
 #include "shim/hook/input.h"
@@ -22,6 +23,9 @@ void take_termination_file(const std::string& path, const Verdict& provisional);
 
 // Writes `verdict`, with the start of what the container wrote as its task_message.
 void write_verdict(const std::string& path, Verdict verdict);
+
+// The termination files of the earlier starts of a pod's container, which kubelet keeps beside this one's.
+std::vector<std::string> earlier_termination_files(const std::string& path);
 
 // Drops the container's side of the file, once the last verdict is written.
 void remove_moved_termination_file(const std::string& path);

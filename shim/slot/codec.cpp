@@ -111,9 +111,13 @@ void each_field(Evidence& evidence, auto visit) {
   visit("killedProcess", evidence.killed_process);
   visit("useAtKill", evidence.use_at_kill);
   visit("peak", evidence.peak);
+  visit("highWater", evidence.high_water);
   visit("cpuTimeUs", evidence.cpu_time);
   visit("cause", evidence.cause);
   visit("endedMs", evidence.ended);
+  visit("started", evidence.started);
+  visit("exitCode", evidence.exit_code);
+  visit("stopSignal", evidence.stop_signal);
   visit("repairs", evidence.repairs);
   visit("drift", evidence.drift);
 }

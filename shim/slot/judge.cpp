@@ -17,8 +17,12 @@ bool is_misleading(const SlotRecord& record, const Evidence& evidence, cgroup::M
 
 Verdict measurements(const SlotRecord& record, const Evidence& evidence) {
   Verdict verdict{.memory_limit = record.limits.memory,
+                  .high_water_memory = evidence.high_water,
                   .oom_killed = evidence.limit_kills > 0,
-                  .killed_process = evidence.killed_process};
+                  .killed_process = evidence.killed_process,
+                  .started = evidence.started.value_or(false),
+                  .exit_code = evidence.exit_code,
+                  .stop_signal = evidence.stop_signal};
   if (const auto use = highest_use(evidence)) {
     if (!is_misleading(record, evidence, *use)) verdict.peak_memory = use->total();
     if (verdict.peak_memory || use->shared >= kMiB) verdict.shared_memory = use->shared;
@@ -42,10 +46,15 @@ std::string describe_use(const Verdict& verdict) {
   return text.empty() ? text : text + '.';
 }
 
-std::string describe_limit_kill(const SlotRecord& record, const Verdict& verdict) {
-  return fmt::format("{} reached its memory limit{} and the kernel killed {}.{}",
-                     record.is_task ? "The task" : "The container " + record.container,
-                     verdict.memory_limit ? " of " + to_string(*verdict.memory_limit) : "",
+std::string describe_limit_kill(const SlotRecord& record, const Evidence& evidence, const Verdict& verdict) {
+  const std::string who = record.is_task ? "task" : "container " + record.container;
+  const std::string limit = verdict.memory_limit ? " of " + to_string(*verdict.memory_limit) : "";
+  if (evidence.started == false || evidence.killed_process.starts_with("runc:[")) {
+    return fmt::format(
+        "The memory limit{} left no room to start the {}: the kernel killed the container runtime itself.{}",
+        limit, who, describe_use(verdict));
+  }
+  return fmt::format("The {} reached its memory limit{} and the kernel killed {}.{}", who, limit,
                      victim_of(verdict), describe_use(verdict));
 }
 
@@ -59,7 +68,7 @@ std::string describe_outside_kill(const Verdict& verdict) {
 Verdict judge(const SlotRecord& record, const Evidence& evidence) {
   Verdict verdict = measurements(record, evidence);
   if (evidence.limit_kills > 0) {
-    verdict.message = describe_limit_kill(record, verdict);
+    verdict.message = describe_limit_kill(record, evidence, verdict);
   } else if (evidence.oom_kills > 0) {
     verdict.message = describe_outside_kill(verdict);
   }

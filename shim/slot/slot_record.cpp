@@ -19,10 +19,14 @@ Evidence merged(Evidence known, const Evidence& news) {
   if (known.killed_process.empty()) known.killed_process = news.killed_process;
   if (!known.use_at_kill) known.use_at_kill = news.use_at_kill;
   if (news.peak && (!known.peak || news.peak->total() > known.peak->total())) known.peak = news.peak;
+  known.high_water = std::max(known.high_water, news.high_water);
   known.cpu_time = std::max(known.cpu_time, news.cpu_time);
   // A task that had already ended was not evicted, and must not be run again.
   if (!known.cause && !known.ended) known.cause = news.cause;
   if (!known.ended) known.ended = news.ended;
+  known.started = std::max(known.started, news.started);
+  if (!known.exit_code) known.exit_code = news.exit_code;
+  if (!known.stop_signal) known.stop_signal = news.stop_signal;
   known.repairs += news.repairs;
   for (const cgroup::Drift& item : news.drift) {
     std::erase_if(known.drift, [&](const cgroup::Drift& old) { return old.file == item.file; });

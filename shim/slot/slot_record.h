@@ -87,9 +87,13 @@ struct Evidence {
   std::string killed_process;                         // as the kernel named it
   std::optional<cgroup::MemoryUse> use_at_kill;       // as the kernel printed it
   std::optional<cgroup::MemoryUse> peak;              // the largest sample
+  std::optional<Bytes> high_water;                    // the kernel's, at the end
   std::optional<std::chrono::microseconds> cpu_time;  // at the last reading, since any other is only a part
   std::optional<Cause> cause;                         // the first one noted while it ran
   std::optional<Uptime> ended;                        // when the keeper made its last reading
+  std::optional<bool> started;                        // whether its first process became its program
+  std::optional<int> exit_code;                       // of that process
+  std::optional<int> stop_signal;                     // as in Verdict
   int64_t repairs = 0;                                // control files written back, by any watcher
   std::vector<cgroup::Drift> drift;                   // the latest of each file
 

@@ -1,6 +1,5 @@
 #include "shim/slot/store.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -8,7 +7,7 @@
 #include <algorithm>
 #include <cctype>
 #include <cstdio>
-#include <memory>
+#include <thread>
 
 #include "common/base/error.h"
 #include "common/base/files.h"
@@ -35,17 +34,6 @@ std::string promise_name(const MemoryPromise& promise) {
   return fmt::format("{}@{}", checked(promise.key), promise.limit.value);
 }
 
-// Without the drafts.
-std::vector<std::string> entry_names(const std::string& directory) {
-  const std::unique_ptr<DIR, int (*)(DIR*)> listing(::opendir(directory.c_str()), ::closedir);
-  if (!listing) throw system_error("list", directory);
-  std::vector<std::string> names;
-  while (const dirent* entry = ::readdir(listing.get())) {
-    if (entry->d_name[0] != '.') names.emplace_back(entry->d_name);
-  }
-  return names;
-}
-
 // Unlike replace_file it hides the draft from listings, and does not sync what a reboot should forget.
 template <class T>
 void save_entry(const std::string& directory, const std::string& name, const T& value) {
@@ -67,7 +55,7 @@ std::optional<T> load_entry(const std::string& path) {
 template <class T>
 std::vector<T> load_entries(const std::string& directory) {
   std::vector<T> values;
-  for (const std::string& name : entry_names(directory)) {
+  for (const std::string& name : list_folder(directory)) {
     try {
       if (auto value = load_entry<T>(fmt::format("{}/{}", directory, name)))
         values.push_back(std::move(*value));
@@ -128,7 +116,7 @@ void Store::add(const SlotRecord& record) const {
 }
 
 std::vector<std::string> Store::ids() const {
-  return entry_names(slots_directory());
+  return list_folder(slots_directory());
 }
 
 std::optional<SlotRecord> Store::find(const std::string& id) const {
@@ -158,6 +146,15 @@ bool Store::is_kept(const std::string& id) const {
   const Fd fd = open_entry(entry_path(slots_directory(), id));
   struct flock lock{.l_type = F_WRLCK, .l_whence = SEEK_SET};
   return fd && ::fcntl(fd.get(), F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}
+
+void Store::await_keeper(const std::string& id) const {
+  using namespace std::chrono_literals;
+  for (auto waited = 0us; waited < 3s && is_kept(id);) {
+    const auto pause = std::clamp(waited / 2, 250us, 10'000us);
+    std::this_thread::sleep_for(pause);
+    waited += pause;
+  }
 }
 
 Evidence Store::evidence(const std::string& id) const {
@@ -199,7 +196,7 @@ std::vector<MemoryPromise> Store::promises() const {
 
 std::vector<MemoryPromise> Store::promise_sizes() const {
   std::vector<MemoryPromise> sizes;
-  for (const std::string& name : entry_names(promises_directory())) {
+  for (const std::string& name : list_folder(promises_directory())) {
     const auto parts = cgroup::split(name, "@");
     const auto limit = parts.size() == 2 ? cgroup::parse_number(parts[1]) : std::nullopt;
     if (limit) sizes.push_back({.key = std::string(parts[0]), .limit = {*limit}});

@@ -51,6 +51,8 @@ class Store {
   // While the result is open, the slot counts as kept. The hook passes it on to the keeper.
   [[nodiscard]] Fd keep(const std::string& id) const;
   bool is_kept(const std::string& id) const;
+  // For a container that has ended. It gives up after 3 s, on a keeper that is stopped.
+  void await_keeper(const std::string& id) const;
 
   Evidence evidence(const std::string& id) const;
   // Merges `news` into the slot's evidence and returns the whole. Saves nothing if the slot is gone.

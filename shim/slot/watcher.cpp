@@ -1,6 +1,5 @@
 #include "shim/slot/watcher.h"
 
-#include <fcntl.h>
 #include <sys/epoll.h>
 #include <sys/timerfd.h>
 
@@ -8,7 +7,7 @@
 #include <array>
 
 #include "common/base/error.h"
-#include "shim/cgroup/parse.h"
+#include "shim/slot/first_process.h"
 #include "shim/slot/judge.h"
 
 namespace slotwarden::slot {
@@ -27,17 +26,9 @@ constexpr auto kLongestOom = 10s;
 // A container that is read this long after an OOM, and is whole, was not its victim.
 constexpr auto kUsualOom = 1s;
 
-// Until its first exec, a container's process is the runtime, whose memory is not the task's.
-bool has_executed(pid_t pid) {
-  constexpr int64_t kForkedWithoutExec = 0x40;  // PF_FORKNOEXEC
-  constexpr size_t kFlagsField = 7;             // counted from the end of the process's name
-  const Fd file(::open(fmt::format("/proc/{}/stat", pid).c_str(), O_RDONLY | O_CLOEXEC));
-  std::array<char, 512> buffer;
-  const ssize_t got = file ? ::read(file.get(), buffer.data(), buffer.size()) : 0;
-  const std::string_view stat(buffer.data(), static_cast<size_t>(std::max<ssize_t>(got, 0)));
-  const auto fields = cgroup::split(stat.substr(std::min(stat.size(), stat.rfind(')'))), " ");
-  return fields.size() > kFlagsField &&
-         (cgroup::parse_number(fields[kFlagsField]).value_or(0) & kForkedWithoutExec) == 0;
+// Whether the container may use all of a slot that it shares with the rest of its pod.
+bool has_whole_slot(const SlotRecord& record) {
+  return record.shared_memory_limit && record.limits.memory == record.shared_memory_limit;
 }
 
 Bytes total_of(const std::optional<cgroup::MemoryUse>& use) {
@@ -130,17 +121,16 @@ void Watcher::sample() {
 // What a pod's other containers hold comes out of the same slot. One with a lower limit of its own is
 // measured against that.
 std::optional<cgroup::MemoryUse> Watcher::slot_use() const {
-  const bool has_whole_slot =
-      pod_ && record_.shared_memory_limit && record_.limits.memory == record_.shared_memory_limit;
-  const auto of_pod = has_whole_slot ? pod_->memory_use() : std::nullopt;
+  const auto of_pod = pod_ && has_whole_slot(record_) ? pod_->memory_use() : std::nullopt;
   // The kernel may leave a parent's statistics up to 2 s behind its child's.
   const auto own = cgroup_->memory_use();
   return of_pod && total_of(of_pod) >= total_of(own) ? of_pod : own;
 }
 
 void Watcher::read_use() {
-  program_started_ = program_started_ || has_executed(record_.pid);
-  const auto use = program_started_ ? slot_use() : std::nullopt;
+  // The runtime's memory is not the task's.
+  if (!seen_.started && read_stat(record_.pid).value_or(ProcessStat{}).has_executed) seen_.started = true;
+  const auto use = seen_.started ? slot_use() : std::nullopt;
   if (total_of(use) > total_of(seen_.peak)) seen_.peak = use;
 }
 
@@ -227,13 +217,15 @@ void Watcher::note_drift(const std::vector<cgroup::Drift>& drift) {
               {.repairs = std::ranges::count(drift, true, &cgroup::Drift::repaired), .drift = drift});
 }
 
-Evidence Watcher::finish() {
+Evidence Watcher::finish(const Evidence& news) {
+  seen_ = merged(std::move(seen_), news);
   seen_.ended = uptime();
   const bool in_time = read_counters();
   // The processes have given their memory back, but what they put in a tmpfs is still there to be measured.
   const auto left = slot_use();
   if (left && left->shared >= kMiB && left->total() > total_of(seen_.peak)) seen_.peak = left;
   seen_.cpu_time = cgroup_->cpu_time();
+  seen_.high_water = (pod_ && has_whole_slot(record_) ? pod_ : cgroup_)->highest_charge();
   if (!in_time) {
     oom_notifier_->await_last_count();
     if (slot_ran_out_lately() && limit_ooms_ > settled_ooms_)
@@ -247,10 +239,11 @@ Evidence Watcher::finish() {
 
 Evidence surviving_evidence(const cgroup::Hierarchy& hierarchy, const SlotRecord& record, KernelLog& log) {
   Evidence found = log.read();
+  const auto pod = record.pod_cgroup ? cgroup::open_memory(hierarchy, record.pod_cgroup->memory) : nullptr;
+  if (!pod) return found;
+  if (has_whole_slot(record)) found.high_water = pod->highest_charge();
   // The log tells this container's kills from a sidecar's, and the pod's counters do not.
-  if (found.oom_kills > 0 || !record.pod_baseline || !record.pod_cgroup) return found;
-  const auto pod = cgroup::open_memory(hierarchy, record.pod_cgroup->memory);
-  const auto now = pod ? pod->oom_counters() : std::nullopt;
+  const auto now = found.oom_kills == 0 && record.pod_baseline ? pod->oom_counters() : std::nullopt;
   return now ? merged(std::move(found), evidence_from_pod(*record.pod_baseline, *now)) : found;
 }
 

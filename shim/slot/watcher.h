@@ -47,7 +47,8 @@ class Watcher {
   void confine_pod();
 
   // The last reading, to be made as soon as the container's first process has ended. It may wait 0.1 s.
-  Evidence finish();
+  // It is noted together with `news`.
+  Evidence finish(const Evidence& news = {});
 
  private:
   Watcher(const Store& store, SlotRecord record);
@@ -81,7 +82,6 @@ class Watcher {
   Evidence saved_;
   bool pod_was_confined_ = false;
   bool pod_was_capped_ = false;
-  bool program_started_ = false;
   int64_t kills_counted_ = 0;
   int64_t limit_kills_counted_ = 0;
   int64_t limit_ooms_ = 0;

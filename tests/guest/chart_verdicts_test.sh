@@ -15,6 +15,14 @@ test_one_task_succeeds_and_one_that_fills_shm_is_held() {
   job_is job '.status.holds[0] | .tasks == "1" and .code == 34 and .subcode == 102 and (.message | contains("/dev/shm"))'
 }
 
+test_a_task_that_answers_its_probes_kill_by_exiting_0_has_failed() {
+  submit probed 'trap "exit 0" TERM; touch /dev/shm/ill; sleep 900 & wait' '.template.spec |= (.terminationGracePeriodSeconds = 200 |
+    .containers[0].livenessProbe = {exec: {command: ["test", "!", "-e", "/dev/shm/ill"]}, periodSeconds: 3, timeoutSeconds: 200, failureThreshold: 1})'
+  await_job probed '.status.phase | IN("Failed", "Completed")'
+  assert_json "$(verdict_of probed)" '.started and .stopSignal == 15 and .highWaterMemory != null'
+  job_is probed '.status.failed == 1'
+}
+
 # kubelet gives this pod no memory limit, so systemd takes away both the hook's and the one that the agent puts on the pod.
 test_a_plain_pods_limits_are_back_within_5_seconds_of_a_daemon_reload() {
   local record cgroup

@@ -12,6 +12,7 @@
 #include "common/base/error.h"
 #include "common/base/fd.h"
 #include "common/base/files.h"
+#include "shim/slot/first_process.h"
 
 namespace slotwarden::hook {
 namespace {
@@ -28,9 +29,10 @@ constexpr int kAllowedCalls[] = {
     SCMP_SYS(eventfd2), SCMP_SYS(timerfd_create), SCMP_SYS(timerfd_settime), SCMP_SYS(epoll_create1),
     SCMP_SYS(epoll_ctl), SCMP_SYS(epoll_wait), SCMP_SYS(epoll_pwait), SCMP_SYS(poll), SCMP_SYS(ppoll),
     SCMP_SYS(pidfd_open), SCMP_SYS(clock_gettime), SCMP_SYS(clock_nanosleep), SCMP_SYS(restart_syscall),
+    SCMP_SYS(rt_sigprocmask), SCMP_SYS(signalfd4),
     // The container's processes, and becoming its keeper.
-    SCMP_SYS(prlimit64), SCMP_SYS(kill), SCMP_SYS(getpid), SCMP_SYS(setsid), SCMP_SYS(chdir), SCMP_SYS(dup2),
-    SCMP_SYS(dup3), SCMP_SYS(setpriority),
+    SCMP_SYS(prlimit64), SCMP_SYS(kill), SCMP_SYS(getpid), SCMP_SYS(getsid), SCMP_SYS(setsid),
+    SCMP_SYS(chdir), SCMP_SYS(dup2), SCMP_SYS(dup3), SCMP_SYS(setpriority),
     // The C and C++ libraries.
     SCMP_SYS(brk), SCMP_SYS(mmap), SCMP_SYS(munmap), SCMP_SYS(futex), SCMP_SYS(exit_group)};
 
@@ -51,6 +53,8 @@ std::string compile_filter() {
   constexpr scmp_datum_t kForkFlags = CLONE_CHILD_CLEARTID | CLONE_CHILD_SETTID | SIGCHLD;
   const scmp_arg_cmp as_fork{.arg = 0, .op = SCMP_CMP_EQ, .datum_a = kForkFlags};
   check_seccomp(::seccomp_rule_add_array(filter.get(), SCMP_ACT_ALLOW, SCMP_SYS(clone), 1, &as_fork));
+  const scmp_arg_cmp for_exit_code{.arg = 1, .op = SCMP_CMP_EQ, .datum_a = slot::FirstProcess::kInfoRequest};
+  check_seccomp(::seccomp_rule_add_array(filter.get(), SCMP_ACT_ALLOW, SCMP_SYS(ioctl), 1, &for_exit_code));
 
   const Fd compiled(::memfd_create("filter", MFD_CLOEXEC));
   check_seccomp(::seccomp_export_bpf(filter.get(), compiled.get()));

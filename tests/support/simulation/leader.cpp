@@ -151,6 +151,12 @@ void Leader::send(const effects::LookUpPod& request) {
   });
 }
 
+void Leader::send(const effects::LookUpEvents& request) {
+  effects::EventsLookedUp result{request.pod.key()};
+  if (!world_.fault("a look-up fails", 4)) result.events.emplace();
+  answer(result, latency());
+}
+
 void Leader::send(const effects::StoreStatus& request) {
   if (world_.breaks(BrokenRule::kRetryOnlyOnceStored)) {
     answer(effects::StatusStored{request.job}, 1ms);

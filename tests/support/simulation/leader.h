@@ -42,6 +42,7 @@ class Leader {
   void answer(effects::Answer answer, Duration delay);
   void send(const effects::CreatePod& request);
   void send(const effects::LookUpPod& request);
+  void send(const effects::LookUpEvents& request);
   void send(const effects::StoreStatus& request);
   void send(const effects::StopPod& request);
   void send(const effects::ForceDeletePod& request);

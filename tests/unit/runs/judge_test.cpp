@@ -92,7 +92,7 @@ TEST(Judge, AnInitContainerThatWasCutShortSpoilsTheAttemptAndACompanionOnlyExcus
 
 TEST(Judge, AStopIsItsOwnVerdictEvenIfThePodIsDeletedLater) {
   Pod pod = exited(0);
-  pod.task->stop = encode_stop({Reason::kRuntimeExceeded, "Too long.", kCodeJobDuration, "2h"});
+  pod.task->stop = encode_stop({Reason::kRuntimeExceeded, "Too long.", kCodeJobDuration, "9s"});
   pod.task->reason = "DeadlineExceeded";
   pod.task->observed_generation = 2;
   pod.meta.generation = 3;
@@ -107,7 +107,7 @@ TEST(Judge, KubeletsReasonsAreToldApart) {
       {"Terminated", "node shutdown", Reason::kEvicted},
       {"Evicted", "The node was low on resource: memory.", Reason::kEvicted},
       {"Evicted", "Pod ephemeral local storage usage exceeds the total limit of containers 1Gi.",
-       Reason::kFailed}};
+       Reason::kDiskLimitExceeded}};
   for (const auto& [reason, message, expected] : cases) {
     Pod pod = pod_with({}, PodPhase::kFailed);
     pod.task->reason = reason;

@@ -76,6 +76,38 @@ TEST_F(ARun, IsStoppedOnceAndHasNoOutcomeUntilItsPodEnds) {
   EXPECT_FALSE(waiting.stop_pod || waiting.ended);
 }
 
+TEST_F(ARun, ShowsARefusedStopAndTriesAgainOnlyWhileThereIsCause) {
+  spec_.hold = true;
+  ASSERT_TRUE(after(PodSeen{a_pod(PodPhase::kRunning)}).stop_pod);
+  const Step refused = after(StopRefused{"No.", facts_.now});
+  EXPECT_FALSE(refused.stop_pod);
+  EXPECT_THAT(table_.summary("job").stop_refusal, testing::HasSubstr("No."));
+  facts_.now = refused.look_again.value();
+  EXPECT_TRUE(after(FactsChanged{}).stop_pod);
+  spec_.hold = false;
+  facts_.now += 1min;
+  EXPECT_FALSE(after(StopRefused{"No.", kMade}).stop_pod);
+  EXPECT_EQ(table_.summary("job").stop_refusal, "");
+}
+
+TEST_F(ARun, IsNotJudgedUntilTheEventsThatItNeedsHaveCome) {
+  Pod pod = a_pod(PodPhase::kSucceeded);
+  pod.task->containers[0].message = encode_verdict({.started = true, .stop_signal = 15});
+  EXPECT_TRUE(after(PodSeen{pod}).look_up_events);
+  EXPECT_FALSE(after(FactsChanged{}).look_up_events);
+  EXPECT_TRUE(after(EventsLookedUp{}).look_up_events);
+  EXPECT_THAT(after(EventsLookedUp{std::vector<PodEvent>{{"Evicted", "It exceeds its limit."}}}).outcomes,
+              ElementsAre(ends_as(Reason::kDiskLimitExceeded)));
+}
+
+TEST_F(ARun, OnALostNodeIsNotHeldForAStopThatNeverGotThere) {
+  Pod pod = a_pod(PodPhase::kRunning);
+  pod.task->stop = encode_stop({Reason::kRuntimeExceeded, "Too long.", kCodeJobDuration, "1m"});
+  facts_.node_is_lost = true;
+  after(PodSeen{pod});
+  EXPECT_THAT(after(PodGone{}).outcomes, ElementsAre(ends_as(Reason::kNodeLost)));
+}
+
 TEST_F(ARun, WakesWhenItsTimeIsUp) {
   spec_.max_runtime = 1min;
   after(PodSeen{a_pod(PodPhase::kRunning)});

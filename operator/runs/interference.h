@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+
+#include "common/api/pod.h"
+#include "operator/runs/stop.h"
+
+// Whether the operator or Kubernetes cut an attempt short, and why. All are for a task's pod that has ended
+// or is gone.
+namespace slotwarden::runs {
+
+// Nothing if the exit of its `deciding_container` stands. That is then not null.
+std::optional<Stop> interference_with(const Pod& pod);
+
+// Whether kubelet may have ended it for a cause that its status does not show. kubelet leaves no trace there
+// of a failed probe, nor of an eviction that the task answers by exiting 0.
+bool needs_events(const Pod& pod);
+
+}  // namespace slotwarden::runs
