@@ -1,0 +1,62 @@
+# shellcheck shell=bash disable=SC2016 # jq programs and commands for the nodes are quoted on purpose
+# What the chaos run records for its audit, in one folder:
+#
+#   jobs.json      the jobs at the end            pods.jsonl, nodes.jsonl   each change that a watch showed, with its time
+#   tasks.log      the tasks' own lines           faults.log                FROM TO FAULT NODE
+#   operator.log   every operator's lines         boot-time                 turns the tasks' uptimes into times
+
+# watch_into FILE PATH JQ: lists and then watches, again after each break.
+watch_into() {
+  local list
+  while true; do
+    if list=$(kubectl get --raw "$2"); then
+      jq -c '{object: .items[]}' <<<"$list"
+      kubectl get --raw "$2?watch=1&resourceVersion=$(jq -r .metadata.resourceVersion <<<"$list")" || true
+    fi | jq -c --unbuffered "select(.type != \"ERROR\").object | {time: now} + ($3)" >>"$1" || true
+    sleep 0.5
+  done
+}
+
+start_recording() {
+  local node namespace=${NAMESPACE:-default}
+  touch "$TMP"/{faults.log,pods.jsonl,nodes.jsonl}
+  awk -v now="$EPOCHREALTIME" '{ printf "%.2f\n", now - $1 }' /proc/uptime >"$TMP/boot-time"
+  background pod-watch watch_into "$TMP/pods.jsonl" "/api/v1/namespaces/$namespace/pods" '{
+    pod: .metadata.name, node: .spec.nodeName, deleted: .metadata.deletionTimestamp,
+    job: .metadata.labels["slotwarden.dev/job"], task: (.metadata.labels["slotwarden.dev/task"] | tonumber),
+    attempt: (.metadata.labels["slotwarden.dev/attempt"] | tonumber), stop: .metadata.annotations["slotwarden.dev/stop"],
+    status: (.status | {phase, reason, message, container: (.containerStatuses[0] | {state, lastState, restartCount})})}'
+  background node-watch watch_into "$TMP/nodes.jsonl" /api/v1/nodes \
+    '{node: .metadata.name, ready: any(.status.conditions[]; .type == "Ready" and .status == "True")}'
+  # kubelet deletes a container's log with the container. A second link keeps it.
+  for node in "${NODES[@]}"; do
+    background "log-links-$node" on_node "$node" bash -c 'mkdir -p /var/log/kept && cd /var/log/pods || exit
+      while [[ -d $0 ]]; do
+        for log in slotwarden_*/*/*.log; do [[ -e ../kept/${log//\//_} ]] || ln "$log" "../kept/${log//\//_}"; done
+        sleep 1
+      done' "$TMP"
+  done
+}
+
+# save_records FOLDER: with each node's own logs beside them.
+save_records() {
+  local node
+  rm -rf "$1"
+  mkdir -p "$1"
+  kubectl get slotjobs -o json >"$1/jobs.json"
+  find "$TMP/tasks" -type f -exec cat {} + >"$1/tasks.log"
+  cp "$TMP"/{faults.log,pods.jsonl,nodes.jsonl,boot-time} "$1"
+  for node in "${NODES[@]}"; do
+    on_node "$node" bash -c 'mkdir "$0"; cp "$SLOTWARDEN_LOGS"/{kubelet,containerd}.log /var/log/kept/* "$0"' "$1/$node"
+  done
+  find "$1" -name '*_operator_*.log' -exec cat {} + | sort | cut -d ' ' -f 4- >"$1/operator.log"
+}
+
+# audit FOLDER: describes each wrong task, and ends with the ratio. Fails unless that is 1.
+audit() {
+  jq -nr -L "$ROOT/tests/support/chaos" --slurpfile jobs "$1/jobs.json" --rawfile lines "$1/tasks.log" \
+    --slurpfile pods "$1/pods.jsonl" --slurpfile nodes "$1/nodes.jsonl" --rawfile faults "$1/faults.log" \
+    --rawfile operator "$1/operator.log" --argjson boot "$(<"$1/boot-time")" 'include "audit"; include "report";
+    audit($jobs[0].items; own_lines($lines; $boot); $pods; $nodes) | report($faults; $operator)' | tee "$1/audit.txt"
+  [[ $(tail -n 1 "$1/audit.txt") == "ratio 1" ]]
+}
