@@ -55,6 +55,10 @@ std::string remedy_for(const Outcome& outcome, const JobSpec& spec, std::string_
     return "Raise spec.maxRuntime to release it.";
   const bool is_runtime = outcome.reason == Reason::kRuntimeExceeded;
   const char* own_part = is_runtime ? "Make it shorter" : "Start fewer processes and threads";
+  if (outcome.policy.empty() && !is_runtime) {
+    return fmt::format("{}, or have a SlotPolicy give the node a higher maxProcesses. Then run {}.", own_part,
+                       release);
+  }
   if (outcome.policy.empty()) return fmt::format("{} or raise that limit, then run {}.", own_part, release);
   return fmt::format("{} and run {}, or have {} raised in the SlotPolicy {}.", own_part, release,
                      is_runtime ? "maxRuntime" : "maxProcesses", outcome.policy);

@@ -83,6 +83,7 @@ class ContainerStart {
 
   void decide() {
     slot::RuntimeLimits runtime = config_.runtime;
+    runtime.node_processes = slot::read_node_processes();
     const auto pod_limit = pod_ ? pod_->memory_limit() : std::nullopt;
     if (pod_ && config_.request.memory) {
       record_.shared_memory_limit =

@@ -1,6 +1,7 @@
 #include "shim/slot/settings.h"
 
 #include "common/base/error.h"
+#include "common/base/files.h"
 
 namespace slotwarden::slot {
 namespace {
@@ -12,6 +13,13 @@ std::optional<MilliCpu> cap_for(const Request& request, const RuntimeLimits& run
   const MilliCpu paid_for = runtime.cpu_request.value_or(kCore);
   const auto asked = runtime.in_pod ? tightest(request.cpus, {paid_for}) : request.cpus.value_or(paid_for);
   return tightest(tightest(asked, policy.max_cpus), runtime.cpu_cap);
+}
+
+// A node with no process ids left cannot even start the program that would stop a fork loop. The default is
+// 8,192 where pid_max is the kernel's own 32,768.
+std::optional<int64_t> processes_for(const RuntimeLimits& runtime, const Policy& policy) {
+  const auto given = tightest(runtime.processes, policy.max_processes);
+  return given || !runtime.node_processes ? given : *runtime.node_processes / 4;
 }
 
 // runc sets the bundle's own rlimits after the hook has run, so those have the last word.
@@ -41,8 +49,17 @@ Settings settings_for(const Request& request, const RuntimeLimits& runtime, cons
                      .kill_together = !request.kill_process,
                      .cpu_share = cpus ? tightest(cpus, policy.max_cpus) : std::nullopt,
                      .cpu_cap = cap_for(request, runtime, policy),
-                     .processes = tightest(runtime.processes, policy.max_processes)},
+                     .processes = processes_for(runtime, policy)},
           .rlimits = rlimits_for(runtime, policy)};
+}
+
+std::optional<int64_t> read_node_processes(const std::string& folder) {
+  std::optional<int64_t> most;
+  for (const char* name : {"/pid_max", "/threads-max"}) {
+    if (const auto text = read_file_if_present(folder + name, 64))
+      most = tightest(most, {parse_count(text->substr(0, text->find('\n')))});
+  }
+  return most;
 }
 
 }  // namespace slotwarden::slot

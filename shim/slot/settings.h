@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 
 #include "common/api/quantity.h"
 #include "shim/cgroup/cgroup.h"
@@ -24,6 +25,8 @@ struct RuntimeLimits {
   std::optional<MilliCpu> cpu_cap;
   std::optional<int64_t> processes;
   Rlimits rlimits;  // the hard ones
+  // How many processes and threads the whole node can have.
+  std::optional<int64_t> node_processes;
 };
 
 struct Settings {
@@ -33,9 +36,14 @@ struct Settings {
   int oom_score_adj = 1000;
 };
 
-// Each limit is the tightest of the request's, the runtime's and the policy's. Pure. Throws if the runtime
-// would afterwards loosen an rlimit of the policy.
+// Each limit is the tightest of the request's, the runtime's and the policy's. Where none of them limits
+// processes, the limit is a quarter of the node's. Pure. Throws if the runtime would afterwards loosen an
+// rlimit of the policy.
 Settings settings_for(const Request& request, const RuntimeLimits& runtime, const Policy& policy);
+
+// The kernel's two bounds on the processes and threads of a node, whichever is lower. Nothing if it hides
+// both.
+std::optional<int64_t> read_node_processes(const std::string& folder = "/proc/sys/kernel");
 
 // The smaller, where absent means no limit.
 template <class T>

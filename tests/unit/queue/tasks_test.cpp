@@ -128,6 +128,13 @@ TEST(Tasks, AHoldGivesACommandThatCanBePasted) {
   EXPECT_THAT(tasks.status().holds, testing::ElementsAre(has_command, has_command, has_command));
 }
 
+TEST(Tasks, AHoldAtTheDefaultProcessLimitSaysHowToRaiseIt) {
+  Tasks tasks(spec_of(1), {}, 1000);
+  run_next(tasks, {.reason = Reason::kProcessLimitExceeded, .limit = "8192"});
+  EXPECT_THAT(tasks.status().holds.at(0).message,
+              testing::HasSubstr("have a SlotPolicy give the node a higher maxProcesses"));
+}
+
 TEST(Tasks, AdoptsOnlyTheCurrentAttemptOfAnIdleTask) {
   Tasks tasks(spec_of(3), {.succeeded_tasks = IndexSet::parse("0"), .retries = {{IndexSet::parse("1"), 2}}},
               1000);
