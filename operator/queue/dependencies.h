@@ -24,7 +24,7 @@ struct Dependencies {
   std::vector<std::string> completed;  // To be stored, so that these jobs may then be deleted.
 };
 
-// `find` must know the job `name`.
+// `find` must know the job `name`. A wait on a cycle is an ordinary one here; see Cycles.
 Dependencies check_dependencies(const std::string& name, const FindJob& find);
 
 }  // namespace slotwarden::queue

@@ -95,6 +95,7 @@ void Queue::resource_quota_changed(const std::string& ns) {
 }
 
 void Queue::link(const Job& job) {
+  cycles_.erase(job.meta().ns);
   for (const std::string& name : job.spec().after)
     dependents_[job.meta().ns + "/" + name].insert(job.meta().key());
   if (job.spec().after.empty()) return check(job.meta().key());
@@ -102,6 +103,7 @@ void Queue::link(const Job& job) {
 }
 
 void Queue::unlink(const Job& job) {
+  cycles_.erase(job.meta().ns);
   for (const std::string& name : job.spec().after) {
     const auto entry = dependents_.try_emplace(job.meta().ns + "/" + name).first;
     entry->second.erase(job.meta().key());
@@ -124,7 +126,15 @@ void Queue::check(const std::string& key) {
     return other != nullptr ? std::optional(other->after_facts()) : std::nullopt;
   };
   const bool was_on_cycle = is_on_cycle(job);
-  if (!job.set_dependencies(queue::check_dependencies(job.meta().name, sibling))) return;
+  Dependencies dependencies = queue::check_dependencies(job.meta().name, sibling);
+  // A job that none runs after is on no cycle, which spares most new jobs the search.
+  if (dependencies.waiting && dependencies.waiting->reason == "Dependency" && dependents_.contains(key)) {
+    Cycles& cycles = cycles_[job.meta().ns];
+    // A change elsewhere may have joined or parted the jobs behind it, though its own cycle is as it was.
+    if (was_on_cycle && !cycles.has_answered(job.meta().name)) recheck_dependents(key);
+    if (auto cycle = cycles.waiting_of(job.meta().name, sibling)) dependencies.waiting = std::move(cycle);
+  }
+  if (!job.set_dependencies(std::move(dependencies))) return;
   changed_.insert(key);
   // A cycle is news for every job on it.
   if (was_on_cycle || is_on_cycle(job)) recheck_dependents(key);
@@ -192,6 +202,7 @@ Stored Queue::end_store(const std::string& key, const std::string& resource_vers
   Stored stored = job.end_store();
   if (tasks_return || !stored.runs.empty() || stored.finished) changed_.insert(key);
   if (stored.finished) {
+    if (is_on_cycle(job)) cycles_.erase(job.meta().ns);
     recheck_dependents(key);
     schedule_expiry(job);
   }

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "common/api/deadlines.h"
+#include "operator/queue/cycles.h"
 #include "operator/queue/job.h"
 
 namespace slotwarden::queue {
@@ -67,6 +68,7 @@ class Queue {
   std::map<std::string, std::set<std::string>> dependents_;  // By the job that they run after.
   std::set<std::string> unchecked_;                          // Their dependencies may have changed.
   std::map<std::string, std::list<std::string>> paused_;     // By namespace, longest paused first.
+  std::map<std::string, Cycles> cycles_;                     // By namespace.
   Deadlines<std::string> resumptions_;
   Deadlines<std::string> expiries_;
 };
