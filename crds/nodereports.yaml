@@ -36,7 +36,11 @@ spec:
             properties:
               time: {type: string, format: date-time, description: 'When it was made, by the clock of the node.'}
               agentVersion: {type: string, maxLength: 64, description: The version of the agent.}
-              cgroupVersion: {type: integer, description: 1 or 2.}
+              cgroupVersion: &int32
+                description: 1 or 2.
+                type: integer
+                minimum: -2147483648
+                maximum: 2147483647
               hook:
                 description: Whether limits are in force. The node takes no tasks unless they are.
                 type: object
@@ -49,11 +53,17 @@ spec:
                 description: The node's memory, as quantities.
                 type: object
                 properties:
-                  total: {type: string, description: 'That of the machine, or the limit of an enclosing cgroup if tighter.'}
-                  available: {type: string, description: 'What can be had without swapping, page cache included.'}
-                  promised: {type: string, description: 'Limit minus use, summed over the slots.'}
-                  reserve: {type: string, description: Kept free for the node and its owner.}
-                  headroom: {type: string, description: Available minus promised minus the reserve.}
+                  total: &quantity
+                    description: 'That of the machine, or the limit of an enclosing cgroup if tighter.'
+                    type: string
+                    pattern: '^[0-9]{1,19}(\.[0-9]{1,9})?([KMGTPE]i|[mkMGTPE])?$'
+                  available: {<<: *quantity, description: 'What can be had without swapping, page cache included.'}
+                  promised: {<<: *quantity, description: 'Limit minus use, summed over the slots.'}
+                  reserve: {<<: *quantity, description: Kept free for the node and its owner.}
+                  headroom:
+                    description: Available minus promised minus the reserve.
+                    type: string
+                    pattern: '^-?[0-9]{1,19}(\.[0-9]{1,9})?([KMGTPE]i|[mkMGTPE])?$'
               pressure:
                 description: Time lost to shortages, where the kernel measures it.
                 type: object
@@ -72,11 +82,11 @@ spec:
                     namespace: {type: string, description: The namespace of the pod.}
                     pod: {type: string, description: The name of the pod.}
                     slot: {type: string, description: 'The name of its fixed slot, if any.'}
-                    limit: {type: string, description: Its memory limit.}
-                    use: {type: string, description: 'Anonymous plus shared memory, without page cache.'}
-                    cpus: {type: string, description: Its share of the cores.}
-                    processes: {type: integer, description: Its processes.}
-                    busy: {type: integer, description: Its threads that are running or waiting for a core.}
+                    limit: {<<: *quantity, description: Its memory limit.}
+                    use: {<<: *quantity, description: 'Anonymous plus shared memory, without page cache.'}
+                    cpus: {<<: *quantity, description: Its share of the cores.}
+                    processes: {<<: *int32, description: Its processes.}
+                    busy: {<<: *int32, description: Its threads that are running or waiting for a core.}
                     ending: {type: boolean, description: The agent has told it to stop.}
                     started: {type: string, format: date-time, description: 'When its first container started, by the clock of the node.'}
                     drift:

@@ -69,9 +69,12 @@ spec:
             description: Written by the operator. It also keeps past use across restarts.
             type: object
             properties:
-              quota: {type: object, additionalProperties: {type: string}, description: The quota in effect.}
-              use: {type: object, additionalProperties: {type: string}, description: What running tasks hold.}
-              demand: {type: object, additionalProperties: {type: string}, description: What its idle tasks ask for.}
+              quota: &amounts
+                description: The quota in effect.
+                type: object
+                additionalProperties: {type: string, pattern: '^[0-9]{1,19}(\.[0-9]{1,9})?([KMGTPE]i|[mkMGTPE])?$'}
+              use: {<<: *amounts, description: What running tasks hold.}
+              demand: {<<: *amounts, description: What its idle tasks ask for.}
               problem: {type: string, description: 'What is wrong with it, such as a cycle of parents.'}
               asOf: {type: string, format: date-time, description: The moment that pastUse refers to.}
               submitters:
@@ -84,9 +87,13 @@ spec:
                     namespace: {type: string, description: The namespace.}
                     user: {type: string, description: 'The user within it, if jobs name one.'}
                     weight: {type: number, description: Its fair-share weight.}
-                    running: {type: integer, description: Its running tasks.}
-                    idle: {type: integer, description: Its waiting tasks.}
-                    use: {type: object, additionalProperties: {type: string}, description: What its tasks hold.}
+                    running: &int32
+                      description: Its running tasks.
+                      type: integer
+                      minimum: -2147483648
+                      maximum: 2147483647
+                    idle: {<<: *int32, description: Its waiting tasks.}
+                    use: {<<: *amounts, description: What its tasks hold.}
                     pastUse: {type: number, description: 'Its past use, which halves each day.'}
                     share: {type: number, description: 'Its due part of the group, from 0 to 1.'}
-                    place: {type: integer, description: 'Its place among those that wait for a turn, from 1.'}
+                    place: {<<: *int32, description: 'Its place among those that wait for a turn, from 1.'}

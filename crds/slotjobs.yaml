@@ -59,7 +59,9 @@ spec:
               items:
                 description: >-
                   Instead of count: one task for each item, which it sees unchanged in SLOT_TASK_ITEM.
-                  The list must fit in the object, so keep it under 1 MiB.
+                  The whole job must fit in 1.48 MiB as JSON, in which each &, < and > takes 6 bytes.
+                  From 256 KiB, or about 30,000 short items, kubectl apply fails with "metadata.annotations: Too long";
+                  use kubectl create, or kubectl apply --server-side.
                 type: array
                 minItems: 1
                 maxItems: 100000
@@ -81,16 +83,28 @@ spec:
                   Memory for each task's whole process tree, /dev/shm included, such as 700Mi or 2Gi; at least 4Mi.
                   Raising it releases the tasks that were held for exceeding it.
                 x-kubernetes-int-or-string: true
-                x-kubernetes-validations: &size
-                - rule: type(self) != string || isQuantity(self)
+                maxLength: 64
+                # Each rule looks at the exponent first, because the API server would work out all of 1e2000000000.
+                x-kubernetes-validations:
+                - &is-size
+                  rule: type(self) != string || !self.matches('[eE][-+]?0*[1-9][0-9]{2}') && isQuantity(self)
                   message: write a size such as 700Mi or 2Gi, with no B and no space (2GB is 2G or 2Gi)
-                - rule: type(self) != string || !self.endsWith('m')
+                - &not-milli
+                  rule: type(self) != string || !self.endsWith('m')
                   message: the suffix m means thousandths of a byte; write Mi, as in 700Mi
-                - rule: >-
+                - &at-least-4mi
+                  rule: >-
                     type(self) == string
-                    ? !isQuantity(self) || self.endsWith('m') || !quantity(self).isLessThan(quantity('4Mi'))
+                    ? self.matches('[eE][-+]?0*[1-9][0-9]{2}') || !isQuantity(self) || self.endsWith('m') ||
+                    !quantity(self).isLessThan(quantity('4Mi'))
                     : self >= 4194304
                   message: must be at least 4Mi; a bare number counts bytes, so write 2048Mi for 2048 MiB
+                - rule: >-
+                    type(self) == string
+                    ? self.matches('[eE][-+]?0*[1-9][0-9]{2}') || !isQuantity(self) ||
+                    quantity(self).isLessThan(quantity('1Pi'))
+                    : self < 1125899906842624
+                  message: must be below 1Pi
               group:
                 description: The QuotaGroup that the job is charged to.
                 type: string
@@ -151,7 +165,8 @@ spec:
                       max:
                         description: The largest slot to try. A task that exceeds this is held.
                         x-kubernetes-int-or-string: true
-                        x-kubernetes-validations: *size
+                        maxLength: 64
+                        x-kubernetes-validations: [*is-size, *not-milli, *at-least-4mi]
               after:
                 description: Jobs of this namespace that must complete before this one starts.
                 type: array
@@ -203,12 +218,16 @@ spec:
                 type: array
                 maxItems: 1000
                 items: {type: string}
-              idle: {type: integer, description: Tasks that wait for a slot.}
-              running: {type: integer, description: Tasks that have a slot.}
-              held: {type: integer, description: Tasks that wait for a person.}
-              succeeded: {type: integer, description: Tasks that exited 0 within their limits.}
-              failed: {type: integer, description: Tasks that exited non-zero with no retry left.}
-              requeued: {type: integer, description: Attempts lost through no fault of the task.}
+              idle: &int32
+                description: Tasks that wait for a slot.
+                type: integer
+                minimum: -2147483648
+                maximum: 2147483647
+              running: {<<: *int32, description: Tasks that have a slot.}
+              held: {<<: *int32, description: Tasks that wait for a person.}
+              succeeded: {<<: *int32, description: Tasks that exited 0 within their limits.}
+              failed: {<<: *int32, description: Tasks that exited non-zero with no retry left.}
+              requeued: {<<: *int32, description: Attempts lost through no fault of the task.}
               lastRequeue: {type: string, description: What happened to the latest of those attempts.}
               succeededTasks: {type: string, description: 'The tasks that succeeded, as in "0-17,19".'}
               holds:
@@ -220,8 +239,8 @@ spec:
                   properties:
                     tasks: &tasks {type: string, description: 'Task indexes, as in "3,7-9".'}
                     reason: {type: string, description: 'The verdict, such as MemoryLimitExceeded.'}
-                    code: {type: integer, description: HTCondor's HoldReasonCode.}
-                    subcode: {type: integer, description: HTCondor's HoldReasonSubCode.}
+                    code: {<<: *int32, description: HTCondor's HoldReasonCode.}
+                    subcode: {<<: *int32, description: HTCondor's HoldReasonSubCode.}
                     message: {type: string, description: 'What happened to the latest of them, and the remedy.'}
                     limit: {type: string, description: What they ran into. Raising it releases them.}
                     policy: {type: string, description: 'The SlotPolicy that set the limit, if one did.'}
@@ -233,7 +252,7 @@ spec:
                   type: object
                   properties:
                     tasks: *tasks
-                    exitCode: {type: integer, description: The exit code of their last attempt.}
+                    exitCode: {<<: *int32, description: The exit code of their last attempt.}
                     message: {type: string, description: What happened to the latest of them.}
               retries:
                 description: Unfinished tasks that have been tried before.
@@ -243,9 +262,17 @@ spec:
                   type: object
                   properties:
                     tasks: *tasks
-                    attempts: {type: integer, description: Attempts that have ended.}
-                    failures: {type: integer, description: How many of those used up a retry.}
-                    memory: {type: string, description: What retry.memory has raised them to.}
+                    attempts: {<<: *int32, description: Attempts that have ended.}
+                    failures: {<<: *int32, description: How many of those used up a retry.}
+                    memory: &quantity
+                      description: What retry.memory has raised them to.
+                      type: string
+                      pattern: '^[0-9]{1,19}(\.[0-9]{1,9})?([KMGTPE]i|[mkMGTPE])?$'
+              packedRetries:
+                description: >-
+                  In place of retries, where that list would not fit in the object. Each entry is
+                  ATTEMPTS/FAILURES/MEMORY/TASKS, as in "2/1/128Mi/3,7-9", with spaces between.
+                type: string
               grown:
                 description: The sizes above spec.memory that succeeded tasks turned out to need.
                 type: array
@@ -253,8 +280,8 @@ spec:
                 items:
                   type: object
                   properties:
-                    memory: {type: string, description: The size.}
-                    tasks: {type: integer, description: How many tasks needed it.}
+                    memory: {<<: *quantity, description: The size.}
+                    tasks: {<<: *int32, description: How many tasks needed it.}
               waiting:
                 description: Why idle tasks are not running, with the figures from when that last changed.
                 type: object
@@ -271,13 +298,13 @@ spec:
                       type: object
                       properties:
                         condition: {type: string, description: What rules the nodes out.}
-                        nodes: {type: integer, description: How many.}
+                        nodes: {<<: *int32, description: How many.}
               usage:
                 description: What the attempts that have ended used. What was not measured is absent.
                 type: object
                 properties:
-                  tasks: {type: integer, description: How many of the attempts that finished a task were measured.}
-                  peakMemory: &peakMemory {type: string, description: 'The highest sample of any of them, without page cache.'}
+                  tasks: {<<: *int32, description: How many of the attempts that finished a task were measured.}
+                  peakMemory: &peakMemory {<<: *quantity, description: 'The highest sample of any of them, without page cache.'}
                   cpuSeconds: &cpuSeconds {type: number, description: 'Their CPU time, summed.'}
                   runSeconds: &runSeconds {type: number, description: 'Their run time, init containers included, summed.'}
                   unmeteredSeconds: &unmeteredSeconds
@@ -286,15 +313,15 @@ spec:
                     description: The same for the attempts after which a task was requeued, retried or held.
                     type: object
                     properties:
-                      count: {type: integer, description: How many were measured.}
+                      count: {<<: *int32, description: How many were measured.}
                       peakMemory: *peakMemory
                       cpuSeconds: *cpuSeconds
                       runSeconds: *runSeconds
                       unmeteredSeconds: *unmeteredSeconds
-                  highWaterMemory: {type: string, description: 'The kernel''s highest charge to any attempt, with page cache.'}
-                  highWaterAttempts: {type: integer, description: How many attempts of both kinds highWaterMemory covers.}
-                  largestSlot: {type: string, description: The most memory that any attempt ran with.}
-                  exceededMemory: {type: string, description: The largest slot whose limit had a process killed.}
+                  highWaterMemory: {<<: *quantity, description: 'The kernel''s highest charge to any attempt, with page cache.'}
+                  highWaterAttempts: {<<: *int32, description: How many attempts of both kinds highWaterMemory covers.}
+                  largestSlot: {<<: *quantity, description: The most memory that any attempt ran with.}
+                  exceededMemory: {<<: *quantity, description: The largest slot whose limit had a process killed.}
               startTime: {type: string, format: date-time, description: When the first task was matched.}
               finishTime: {type: string, format: date-time, description: When the job completed or failed.}
               conditions:

@@ -70,6 +70,9 @@ spec:
                 maxItems: 64
                 x-kubernetes-list-type: map
                 x-kubernetes-list-map-keys: [name]
+                x-kubernetes-validations:
+                - rule: 'self.map(slot, has(slot.count) ? slot.count : 1).sum() <= 4096'
+                  message: a node can have at most 4096 slots in all
                 items:
                   type: object
                   required: [name, cpus, memory]
@@ -86,13 +89,14 @@ spec:
                       pattern: '^([1-9][0-9]{0,7}m|[0-9]{1,5}(\.[0-9]{1,3})?|100%|[0-9]{1,2}(\.[0-9]{1,3})?%)$'
                       maxItems: 0
                       maxProperties: 0
-                      not: {enum: [true, false, [], {}, '0', '0%']}
+                      not: {enum: [true, false, [], {}]}
+                      allOf: &above-zero [{pattern: '[1-9]'}]
                     memory:
                       description: A size with its unit, such as 700Mi, or a share of the node's allocatable, such as 60%.
                       x-kubernetes-int-or-string: true
                       minimum: 4194304
                       pattern: '^([0-9]{1,9}(\.[0-9]{1,3})?[MGT]i?|100%|[0-9]{1,2}(\.[0-9]{1,3})?%)$'
-                      not: {enum: [0Mi, 0Gi, '0%']}
+                      allOf: *above-zero
               memoryReserve:
                 description: Kept free for the node and its owner, such as 512Mi or 10%; 256Mi if absent.
                 x-kubernetes-int-or-string: true
@@ -107,7 +111,7 @@ spec:
                 enum: [Share, Cap]
               swap: {type: boolean, description: Whether tasks may use the node's swap; false if absent.}
               maxProcesses:
-                description: The most processes and threads in one container.
+                description: The most processes and threads in one container; a quarter of the node's if absent.
                 type: integer
                 minimum: 8
                 maximum: 4194304
@@ -147,7 +151,11 @@ spec:
             type: object
             properties:
               observedGeneration: {type: integer, description: The generation of the spec that this describes.}
-              nodes: {type: integer, description: How many nodes it applies to.}
+              nodes: &int32
+                description: How many nodes it applies to.
+                type: integer
+                minimum: -2147483648
+                maximum: 2147483647
               conditions:
                 description: Fits says whether its slots fit every one of those nodes.
                 type: array

@@ -1,4 +1,5 @@
 # One task for each file. A task that fails is tried twice more; one that hangs is held after ten minutes.
+# Submit thousands of items with `kubectl create`: `kubectl apply` fails near 30,000, on its own annotation.
 apiVersion: slotwarden.dev/v1alpha1
 kind: SlotJob
 metadata: {name: items}

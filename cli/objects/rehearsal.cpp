@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "operator/queue/status.h"
+
 namespace slotwarden::cli {
 namespace {
 
@@ -69,6 +71,8 @@ std::optional<Waiting> reason_to_set_aside(const queue::Job& job) {
   }
   // Only the operator knows its --max-stopped-tasks.
   if (job.stored().waiting && job.stored().waiting->reason == "TooManyStopped") return job.stored().waiting;
+  if (!job.dependency() && job.tasks().is_full() && job.tasks().batches().empty())
+    return queue::render_status(job.tasks(), std::nullopt, {}, {}).waiting;
   return job.dependency();
 }
 

@@ -28,7 +28,7 @@ static void to_json(nlohmann::json& json, const Hold& hold) {
   put(json, "reason", to_string(hold.reason));
   put(json, "code", hold.code);
   put(json, "subcode", hold.subcode);
-  put(json, "message", hold.message);
+  put_if_any(json, "message", hold.message);
   put_if_any(json, "limit", hold.limit);
   put_if_any(json, "policy", hold.policy);
 }
@@ -42,7 +42,7 @@ static void from_json(const nlohmann::json& json, Failure& failure) {
 static void to_json(nlohmann::json& json, const Failure& failure) {
   put(json, "tasks", failure.tasks);
   put(json, "exitCode", failure.exit_code);
-  put(json, "message", failure.message);
+  put_if_any(json, "message", failure.message);
 }
 
 static void from_json(const nlohmann::json& json, Retry& retry) {
@@ -57,6 +57,31 @@ static void to_json(nlohmann::json& json, const Retry& retry) {
   put(json, "attempts", retry.attempts);
   put(json, "failures", retry.failures);
   if (retry.memory > Bytes{}) put(json, "memory", retry.memory);
+}
+
+// "ATTEMPTS/FAILURES/MEMORY/TASKS" for each, with spaces between.
+static std::string packed(const std::vector<Retry>& retries) {
+  std::string text;
+  for (const Retry& retry : retries) {
+    text += fmt::format("{}{}/{}/{}/{}", text.empty() ? "" : " ", retry.attempts, retry.failures,
+                        to_string(retry.memory), to_string(retry.tasks));
+  }
+  return text;
+}
+
+static void unpack(std::string_view text, std::vector<Retry>& retries) {
+  const auto take_until = [&](char separator) {
+    const std::string_view part = text.substr(0, text.find(separator));
+    text.remove_prefix(std::min(text.size(), part.size() + 1));
+    return part;
+  };
+  while (!text.empty()) {
+    Retry& retry = retries.emplace_back();
+    decode(parse_count(take_until('/')), retry.attempts);
+    decode(parse_count(take_until('/')), retry.failures);
+    retry.memory = parse_bytes(take_until('/'));
+    retry.tasks = IndexSet::parse(take_until(' '));
+  }
 }
 
 static void from_json(const nlohmann::json& json, GrownSize& size) {
@@ -112,6 +137,10 @@ void from_json(const nlohmann::json& json, JobStatus& status) {
   read(json, "holds", status.holds);
   read(json, "failures", status.failures);
   read(json, "retries", status.retries);
+  with_field(json, "packedRetries", [&](const nlohmann::json& text) {
+    unpack(text.get_ref<const std::string&>(), status.retries);
+    status.packs_retries = true;
+  });
   read(json, "grown", status.grown);
   read(json, "waiting", status.waiting);
   read(json, "usage", status.usage);
@@ -135,7 +164,11 @@ void to_json(nlohmann::json& json, const JobStatus& status) {
   put_if_any(json, "succeededTasks", status.succeeded_tasks);
   put_if_any(json, "holds", status.holds);
   put_if_any(json, "failures", status.failures);
-  put_if_any(json, "retries", status.retries);
+  if (status.packs_retries) {
+    put(json, "packedRetries", packed(status.retries));
+  } else {
+    put_if_any(json, "retries", status.retries);
+  }
   put_if_any(json, "grown", status.grown);
   put_if_any(json, "waiting", status.waiting);
   if (status.usage != JobUsage{}) put(json, "usage", status.usage);

@@ -96,6 +96,7 @@ struct JobStatus {
   std::optional<Time> started;
   std::optional<Time> finished;
   std::vector<Condition> conditions;
+  bool packs_retries = false;  // `retries` is stored as the text packedRetries, which takes less room.
 
   bool operator==(const JobStatus&) const = default;
 };

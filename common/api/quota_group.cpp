@@ -4,6 +4,9 @@
 
 namespace slotwarden {
 
+// A smaller weight is read as this one, so that use divided by weight stays finite.
+constexpr double kLeastWeight = 1e-12;
+
 static void from_json(const nlohmann::json& json, GroupSpec& spec) {
   read(json, "parent", spec.parent);
   with_field(json, "quota", [&](const nlohmann::json& quota) {
@@ -18,6 +21,7 @@ static void from_json(const nlohmann::json& json, GroupSpec& spec) {
     for_each_entry(weights, [&](const std::string& name, const nlohmann::json& weight) {
       decode(weight, spec.weights[name]);
       if (spec.weights[name] <= 0) throw Error("must be more than 0");
+      spec.weights[name] = std::max(spec.weights[name], kLeastWeight);
     });
   });
 }

@@ -1,6 +1,7 @@
 #include "common/api/slot_job.h"
 
 #include "common/api/fields.h"
+#include "common/api/job_size.h"
 #include "common/api/pod.h"
 #include "common/base/text.h"
 
@@ -86,6 +87,8 @@ void read_job_spec(const nlohmann::json& json, JobSpec& spec) {
     read_at_least(retry, "failures", spec.retry_failures, 0);
     with_field(retry, "memory", [&](const nlohmann::json& memory) {
       read(memory, "factor", spec.retry_memory.emplace().factor);
+      if (spec.retry_memory->factor < 1.1 || spec.retry_memory->factor > 100)
+        throw FieldError("factor", Error("must be from 1.1 to 100"));
       read(memory, "max", spec.retry_memory->max);
     });
   });
@@ -123,6 +126,10 @@ void from_json(const nlohmann::json& json, SlotJob& job) {
   if (field(json, "spec").is_null()) throw Error("spec: is missing");
   with_field(json, "spec", [&](const nlohmann::json& spec) { read_job_spec(spec, job.spec); });
   read(json, "status", job.status);
+  job.spec.job_size = job_size(json);
+  // Admission refuses such a job, but it may have been stored before that check was in force.
+  if (!job.status.started && status_room(job.spec.job_size) < kLeastStatusRoom)
+    job.spec.pod.problem = too_large_to_store(job.spec.job_size);
 }
 
 }  // namespace slotwarden

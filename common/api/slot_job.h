@@ -47,6 +47,7 @@ struct JobSpec {
   bool hold = false;
   std::optional<Duration> ttl_after_finished;
   PodTemplate pod;
+  Bytes job_size;  // Of the whole object but its status. See job_size.h.
 
   // What one task requests, at the job's own size.
   Resources request() const { return {cpus, memory, pod.extended}; }

@@ -9,6 +9,7 @@ namespace {
 
 // Placements that wait longer than the API server needs for this many would be made on old news.
 constexpr size_t kMostRunsWithoutPod = 4096;
+static_assert(kMostRunsWithoutPod <= queue::kMostStartsAtOnce);
 constexpr size_t kReasonsEachSecond = 200;
 constexpr int kMessagesEachSecond = 3;
 constexpr Duration kYoungestRefreshedMessage = std::chrono::seconds(10);

@@ -9,7 +9,7 @@
 namespace slotwarden::queue {
 namespace {
 
-// Running tasks leave gaps in the stored index sets. This many keeps the status far below an object's limit.
+// Fewer than the open tasks that a small job's status has room for, which leaves some for those that stop.
 constexpr int32_t kMostLiveTasks = 20'000;
 // A job whose status cannot be stored must not fill the cluster with finished pods.
 constexpr int32_t kMostUnstoredOutcomes = 4000;
@@ -170,6 +170,7 @@ Stored Job::end_store() {
   if (const auto status = std::move(storing_)) {
     stored.finished = status->finished && !stored_.finished;
     stored_ = std::move(*status);
+    status_size_ = stored_size_of(stored_);
     stored_is_known_ = true;
   }
   return stored;

@@ -43,10 +43,13 @@ class Job {
   const Tasks& tasks() const { return tasks_; }
   // What the API server has.
   const JobStatus& stored() const { return stored_; }
+  // The whole object, as of this operator's last write.
+  Bytes stored_size() const { return spec().job_size + status_size_; }
 
   // The object has changed. Its status is not read again, since this operator is the one that writes it.
   void note_version(const std::string& resource_version);
   void respec(JobSpec spec, int64_t generation);
+  void resize(Bytes job_size) { tasks_.resize(job_size); }
   // Each returns whether that changed anything.
   bool release_on_request(const std::string& annotation);
   bool release_raised(const std::vector<SlotPolicy>& policies) { return tasks_.release_raised(policies); }
@@ -94,6 +97,7 @@ class Job {
   ObjectMeta meta_;
   Tasks tasks_;
   JobStatus stored_;
+  Bytes status_size_;
   std::string release_;  // The annotation's value that was last acted on.
   std::vector<std::string> after_completed_;
   std::optional<Waiting> dependency_;

@@ -42,7 +42,9 @@ bool Queue::set(SlotJob object, const std::vector<SlotPolicy>& policies) {
     Job& known = jobs_.at(key);
     known.note_version(object.meta.resource_version);
     if (object.meta.generation == known.meta().generation) {
-      if (known.release_on_request(release)) changed_.insert(key);
+      const bool resized = object.spec.job_size != known.spec().job_size;
+      known.resize(object.spec.job_size);
+      if (known.release_on_request(release) || resized) changed_.insert(key);
       return false;
     }
     unlink(known);

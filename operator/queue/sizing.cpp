@@ -4,12 +4,6 @@
 #include <cmath>
 
 namespace slotwarden::queue {
-namespace {
-
-// Below the schema's bound on status.grown.
-constexpr size_t kMostSizes = 64;
-
-}  // namespace
 
 Bytes usual_size(const JobSpec& spec, const std::vector<GrownSize>& grown, int32_t succeeded) {
   int32_t at_least = 0;
@@ -42,7 +36,7 @@ void count_size(std::vector<GrownSize>& grown, const JobSpec& spec, Bytes usual,
   }
   auto place = std::ranges::lower_bound(grown, size, std::greater(), &GrownSize::memory);
   if (place == grown.end() || place->memory != size) {
-    if (grown.size() == kMostSizes) return;
+    if (grown.size() == kMostGrownSizes) return;
     place = grown.insert(place, {size, 0});
   }
   ++place->tasks;

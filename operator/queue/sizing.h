@@ -9,6 +9,9 @@
 // How much memory a task gets under retry.memory. `grown` is the status's list, largest size first.
 namespace slotwarden::queue {
 
+// The schema's bound on status.grown.
+inline constexpr size_t kMostGrownSizes = 64;
+
 // What new tasks start at: the largest size that most of the succeeded tasks needed.
 Bytes usual_size(const JobSpec& spec, const std::vector<GrownSize>& grown, int32_t succeeded);
 

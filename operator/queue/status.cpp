@@ -58,13 +58,19 @@ JobStatus render_status(const Tasks& tasks, std::optional<Waiting> waiting, cons
                       .message = fmt::format("{} held and {} failed, so no more are started.",
                                              counted(status.held, "task"), status.failed),
                       .remedy = "Release the held tasks."};
+  } else if (!waiting && status.idle > 0 && tasks.is_full()) {
+    status.waiting = {
+        .reason = "TooManyOpen",
+        .message = fmt::format("Its status has room for {} tasks that have started and not succeeded.",
+                               tasks.budget().most_open_tasks()),
+        .remedy = "Wait, or release the held tasks. A job with fewer items has more room."};
   } else {
     status.waiting = std::move(waiting);
   }
   for (const Condition& condition : conditions_of(status, tasks.spec().count)) {
     status.conditions.push_back(dated(condition, stored.conditions, now));
   }
-  return status;
+  return tasks.budget().fitted(std::move(status));
 }
 
 }  // namespace slotwarden::queue

@@ -1,9 +1,14 @@
 #include "operator/queue/status_schedule.h"
 
+#include <algorithm>
+
 namespace slotwarden::queue {
 namespace {
 
 constexpr size_t kMostWritesInFlight = 16;
+constexpr Duration kShortestPause{250};
+// The API server, etcd and every watcher handle the whole object at each write.
+constexpr int64_t kBytesEachMillisecond = 256;
 
 }  // namespace
 
@@ -11,8 +16,7 @@ void StatusSchedule::request(const Job& job, const RunSummary& runs) {
   Entry& entry = entries_[job.meta().uid];
   entry.key = job.meta().key();
   entry.urgent = runs.runs > 0;
-  // The server handles the whole object at each write, so a large job is written less often.
-  entry.pause = Duration(250 + std::ssize(job.spec().items) / 20 + runs.runs / 10);
+  entry.pause = std::max(kShortestPause, Duration(job.stored_size().value / kBytesEachMillisecond));
   if (!std::exchange(entry.requested, true) && !entry.in_flight) {
     pauses_.set(job.meta().uid, entry.answered + entry.pause);
   }

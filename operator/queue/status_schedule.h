@@ -10,7 +10,7 @@
 namespace slotwarden::queue {
 
 // Says whose status to store next. A job has one write at a time, which carries all that has happened since
-// the one before, and a pause between them. Only so many are in flight in all.
+// the one before, and a pause between them that grows with its size. Only so many are in flight in all.
 class StatusSchedule {
  public:
   // The job's status may have changed.

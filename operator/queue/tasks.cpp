@@ -12,8 +12,7 @@
 namespace slotwarden::queue {
 namespace {
 
-// Below the schema's bounds on these lists.
-constexpr size_t kMostHolds = 100;
+// Below the schema's bound on status.failures.
 constexpr size_t kMostFailureCodes = 300;
 // So many tasks that cannot start, with none that could, condemn the rest.
 constexpr int32_t kHopelessStarts = 10;
@@ -74,12 +73,25 @@ int32_t Tasks::failed() const {
 }
 
 bool Tasks::is_stopped() const {
-  return held() + failed() >= most_stopped_;
+  return held() + failed() >= most_stopped();
+}
+
+// How many of `tasks` are low enough to start.
+int32_t Tasks::within_budget(const IndexSet& tasks) const {
+  const TaskIndex end = succeeded_.size() + budget().most_open_tasks();
+  int32_t count = 0;
+  for (const auto [first, last] : tasks.ranges()) count += std::max(0, std::min(last + 1, end) - first);
+  return count;
+}
+
+bool Tasks::is_full() const {
+  const auto usual = idle_.find(Bytes{});
+  return usual != idle_.end() && within_budget(usual->second) == 0;
 }
 
 bool Tasks::is_finished() const {
   const int32_t lost = failed();
-  return running_ == 0 && (succeeded_.size() + lost >= spec_.count || lost >= most_stopped_);
+  return running_ == 0 && (succeeded_.size() + lost >= spec_.count || lost >= most_stopped());
 }
 
 void Tasks::make_idle(const IndexSet& tasks) {
@@ -117,7 +129,12 @@ std::vector<Tasks::Batch> Tasks::batches() const {
   const Bytes usual = usual_size(spec_, grown_, succeeded_.size());
   const Bytes most = spec_.retry_memory ? std::max(spec_.memory, spec_.retry_memory->max) : spec_.memory;
   for (auto batch = idle_.rbegin(); batch != idle_.rend(); ++batch) {
-    batches.push_back({batch->first, std::clamp(batch->first, usual, most), batch->second.size()});
+    const auto& [key, tasks] = *batch;
+    // A task that has grown is open already. The budget is passed on only as it nears, so that a group's
+    // demand shows the whole queue.
+    int32_t count = key == Bytes{} ? within_budget(tasks) : tasks.size();
+    if (count >= kMostStartsAtOnce) count = tasks.size();
+    if (count > 0) batches.push_back({key, std::clamp(key, usual, most), count});
   }
   return batches;
 }
@@ -189,7 +206,7 @@ void Tasks::record_failure(TaskIndex index, const Outcome& outcome, const std::s
 }
 
 Hold& Tasks::hold_for(const Hold& cause) {
-  const bool full = holds_.size() >= kMostHolds;
+  const bool full = holds_.size() >= budget().most_holds();
   const auto same = std::ranges::find_if(holds_, [&](const Hold& hold) {
     return hold.reason == cause.reason && hold.code == cause.code &&
            (full || (hold.limit == cause.limit && hold.policy == cause.policy));

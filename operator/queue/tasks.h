@@ -1,18 +1,26 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <vector>
 
 #include "common/api/slot_job.h"
 #include "common/api/slot_policy.h"
 #include "operator/queue/attempt.h"
+#include "operator/queue/status_budget.h"
 
 namespace slotwarden::queue {
+
+// How many tasks may be started from one answer of Tasks::batches.
+inline constexpr int32_t kMostStartsAtOnce = 4096;
 
 // The state of every task of one job. It is built from the stored status and renders the next one.
 //
 // A task that ended or was released may start again only once that is stored. So a new operator that reads
 // the status always agrees with the pods about which attempt is the current one.
+//
+// Tasks start in order, and none starts whose index is as many beyond the number that have succeeded as the
+// budget allows open tasks. So the status always fits in the object.
 class Tasks {
  public:
   // Idle tasks that would start at one size.
@@ -22,13 +30,17 @@ class Tasks {
     int32_t count = 0;
   };
 
-  // It starts no tasks while `most_stopped` are held or failed. The messages of holds name `job`.
+  // It starts no tasks while `most_stopped` are held or failed, or as many as its budget allows, if that is
+  // fewer. The messages of holds name `job`.
   Tasks(JobSpec spec, const JobStatus& stored, int32_t most_stopped, const ObjectMeta& job = {});
 
   const JobSpec& spec() const { return spec_; }
   // The spec's template_digest.
   const std::string& digest() const { return digest_; }
   void respec(JobSpec spec);
+  // The object's metadata has changed.
+  void resize(Bytes job_size) { spec_.job_size = job_size; }
+  StatusBudget budget() const { return StatusBudget(spec_.job_size); }
 
   // Releases the holds whose limit has been raised, and says whether there were any.
   bool release_raised(const std::vector<SlotPolicy>& policies);
@@ -60,6 +72,8 @@ class Tasks {
   // Tasks that may start again once the status is stored.
   int32_t returning() const { return unstored_.size() + storing_.size(); }
   bool is_stopped() const;
+  // Some idle tasks wait for earlier ones to succeed, because the status has no room for more open tasks.
+  bool is_full() const;
   // Nothing more will ever run.
   bool is_finished() const;
 
@@ -73,6 +87,8 @@ class Tasks {
   Tried tried(TaskIndex index) const;
   int32_t held() const;
   int32_t failed() const;
+  int32_t most_stopped() const { return std::min(most_stopped_, budget().most_open_tasks()); }
+  int32_t within_budget(const IndexSet& tasks) const;
   void release(const Hold& hold);
   void make_idle(const IndexSet& tasks);
   bool take_idle(TaskIndex index);

@@ -1,1 +1,1 @@
-slotwarden_tests(queue_test unit queue)
+slotwarden_tests(queue_test unit queue rapidcheck)

@@ -1,0 +1,74 @@
+{{- /* The figures are those of common/api/job_size.h. */ -}}
+# A job and its status are one object, which etcd limits to 1.5 MiB. A job must leave its status enough room.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  {{- include "slotwarden.clusterMeta" (list $ "job-size") | nindent 2 }}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [slotwarden.dev], apiVersions: ["*"], resources: [slotjobs], operations: [CREATE, UPDATE]}
+  variables:
+    # The API server stores JSON, in which some characters take six bytes and some take two. Text that is too long
+    # already is not searched for them, which would pass the cost limit of an expression.
+    - name: items
+      expression: 'has(object.spec.items) ? object.spec.items.join("") : ""'
+    - name: searched
+      expression: 'size(variables.items) > 1600000 ? "" : variables.items'
+    - name: itemBytes
+      expression: >-
+        size(bytes(variables.items)) + 3 * size(object.spec.?items.orValue([])) +
+        5 * size(variables.searched.findAll("[&<>\x01-\x07\x0b\x0e-\x1f]"))
+    - name: moreItemBytes
+      expression: >-
+        size(variables.searched.findAll("[\"\\\\\b\t\n\f\r]")) + 3 * size(variables.searched.findAll("[\u2028\u2029]"))
+    # All but the items, as text that is JSON but for its spaces and a few escapes. The status repeats spec.after
+    # and the release annotation.
+    {{- range $name, $job := dict "rest" "object" "oldRest" "oldObject" }}
+    - name: {{ $name }}
+      expression: >-
+        "%s".format([[{{ $job }}.metadata, {{ $job }}.spec.map(key, key != "items", [dyn(key), {{ $job }}.spec[key]]),
+          {{ $job }}.spec.?after.orValue([]), {{ $job }}.metadata.?annotations[?"slotwarden.dev/release"].orValue("")]])
+    - name: {{ $name }}Bytes
+      expression: >-
+        size(bytes(variables.{{ $name }})) + 64 * size({{ $job }}.spec.?after.orValue([])) +
+        (size(variables.{{ $name }}) > 1600000 ? 0 : 5 * size(variables.{{ $name }}.findAll("[&<>]|\\\\[avx]")))
+    {{- end }}
+    - name: total
+      expression: variables.itemBytes + variables.moreItemBytes + variables.restBytes
+  validations:
+    # A small edit, such as a hold or a release, is always allowed.
+    - expression: oldObject != null && variables.restBytes <= variables.oldRestBytes + 1024 || variables.total <= 1552384
+      messageExpression: >-
+        "the job takes " + string(variables.total) + " bytes as stored, and above 1552384 there is no room for its " +
+        "status; each &, < and > takes 6 bytes. Split the items among several jobs, or use count and read the list " +
+        "from a volume"
+      message: the job leaves no room for its status. Split the items among several jobs
+---
+# The API server refuses an annotation that is too long before it asks any policy, so this speaks up earlier.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  {{- include "slotwarden.clusterMeta" (list $ "large-apply") | nindent 2 }}
+spec:
+  failurePolicy: Ignore
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [slotwarden.dev], apiVersions: ["*"], resources: [slotjobs], operations: [CREATE]}
+  validations:
+    - expression: >-
+        size(object.metadata.?annotations[?"kubectl.kubernetes.io/last-applied-configuration"].orValue("")) < 65536
+      message: >-
+        kubectl apply copies the whole job into an annotation, and fails with "metadata.annotations: Too long" from
+        256 KiB. Submit long lists with kubectl create, or kubectl apply --server-side
+{{- range $name, $action := dict "job-size" "Deny" "large-apply" "Warn" }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  {{- include "slotwarden.clusterMeta" (list $ $name) | nindent 2 }}
+spec:
+  policyName: slotwarden-{{ $name }}
+  validationActions: [{{ $action }}]
+{{- end }}
