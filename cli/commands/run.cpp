@@ -4,6 +4,7 @@
 #include "cli/commands/commands.h"
 #include "cli/objects/follow.h"
 #include "cli/objects/items.h"
+#include "cli/objects/job_bounds.h"
 #include "cli/objects/references.h"
 #include "cli/session/flags.h"
 #include "cli/session/session.h"
@@ -21,16 +22,6 @@ struct RunOptions {
   bool hold = false;
   bool wait = false;
 };
-
-// The API server has the last word, but answers with a regular expression.
-void check_job_name(const std::string& name) {
-  constexpr size_t kLongestName = 63;
-  if (name.size() > kLongestName ||
-      name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-.") != std::string::npos) {
-    throw UsageError("\"{}\" cannot name a job: use up to {} lower-case letters, digits, dashes and dots",
-                     name, kLongestName);
-  }
-}
 
 std::vector<std::string> listed_items(const std::string& path) {
   std::vector<std::string> items = read_items(path);
@@ -107,12 +98,15 @@ Exit run_job(Session& session, const RunOptions& options) {
   bool dry_run = !options.dry_run.empty() && options.dry_run != "none";
   if (options.wait && (dry_run || session.wants_data()))
     throw UsageError("--wait goes with neither --dry-run nor -o");
-  check_job_name(options.name);
   nlohmann::json manifest = {{"apiVersion", SlotJob::kApiVersion},
                              {"kind", SlotJob::kKind},
                              {"metadata", {{"name", options.name}}},
                              {"spec", job_spec(options, session.options().trailing_words)}};
   put_if_any(manifest["metadata"], "namespace", session.options().ns);
+  check_bounds(manifest);
+  if (dry_run && session.wants_data() && is_too_large_to_apply(manifest)) {
+    warn("kubectl apply will refuse so large a job; use kubectl create, or kubectl apply --server-side");
+  }
   if (options.dry_run != "client") manifest = submit(session, manifest, dry_run);
 
   if (session.wants_data()) {

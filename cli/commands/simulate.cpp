@@ -12,6 +12,9 @@
 namespace slotwarden::cli {
 namespace {
 
+// Several times the pods that a Kubernetes cluster can hold. Each takes over a kilobyte here.
+constexpr size_t kMostPlacements = 500'000;
+
 struct SimulateFlags {
   std::vector<std::string> files;
   std::string now;
@@ -44,7 +47,11 @@ Simulation simulate_cycle(const Snapshot& snapshot, const negotiator::Options& o
   std::map<std::string, const SlotJob*> jobs;
   for (const SlotJob& job : snapshot.jobs) jobs[job.meta.key()] = &job;
   Rehearsal rehearsal = rehearse(snapshot, options);
-  negotiator::Decisions decisions = rehearsal.negotiator.cycle(snapshot.now);
+  negotiator::Decisions decisions = rehearsal.negotiator.cycle(snapshot.now, kMostPlacements + 1);
+  if (decisions.placements.size() > kMostPlacements) {
+    throw Error("more than {} tasks would start, which is too many to simulate; give the nodes fewer pods",
+                kMostPlacements);
+  }
 
   Simulation result{.rejections = decisions.rejections};
   for (negotiator::Placement& placement : decisions.placements) {

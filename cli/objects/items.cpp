@@ -28,10 +28,6 @@ std::string_view take_line(std::string_view& text) {
   return line;
 }
 
-size_t characters_in(std::string_view text) {
-  return std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xc0) != 0x80; });
-}
-
 }  // namespace
 
 std::vector<std::string> parse_items(std::string_view text, std::string_view source) {
@@ -61,6 +57,10 @@ std::vector<std::string> parse_items(std::string_view text, std::string_view sou
 std::vector<std::string> read_items(const std::string& path) {
   if (path != "-") return parse_items(read_file(path, kLargestItemFile), path);
   return parse_items(read_all(STDIN_FILENO, "standard input", kLargestItemFile), "standard input");
+}
+
+size_t characters_in(std::string_view text) {
+  return std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xc0) != 0x80; });
 }
 
 bool is_text(std::string_view text) {

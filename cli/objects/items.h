@@ -13,6 +13,9 @@ std::vector<std::string> parse_items(std::string_view text, std::string_view sou
 // The same for a file, or for standard input if `path` is "-".
 std::vector<std::string> read_items(const std::string& path);
 
+// The length of UTF-8 text, as a schema counts it.
+size_t characters_in(std::string_view text);
+
 // Whether the API can carry `text` unchanged to a process: it is UTF-8, without NUL.
 bool is_text(std::string_view text);
 

@@ -11,6 +11,33 @@
 namespace slotwarden::cli {
 namespace {
 
+// A line of a file can stand for a million of either, and each is then kept by itself.
+constexpr int64_t kMostFixedSlots = 2'000'000;
+constexpr int64_t kMostTriedTasks = 2'000'000;
+
+void check_size(const Snapshot& snapshot) {
+  int64_t slots = 0;
+  for (const Node& node : snapshot.nodes) {
+    const SlotPolicy* policy = policy_for(node.labels, snapshot.policies);
+    if (policy == nullptr) continue;
+    for (const FixedSlot& slot : policy->spec.slots) slots += slot.count;
+  }
+  if (slots > kMostFixedSlots) {
+    throw Error("the policies give the nodes {} fixed slots, and at most {} can be simulated", slots,
+                kMostFixedSlots);
+  }
+  int64_t tried = 0;
+  for (const SlotJob& job : snapshot.jobs) {
+    for (const Retry& retry : job.status.retries) tried += retry.tasks.size();
+    for (const Hold& hold : job.status.holds)
+      tried += hold.reason == Reason::kMemoryLimitExceeded ? hold.tasks.size() : 0;
+  }
+  if (tried > kMostTriedTasks) {
+    throw Error("the jobs' statuses list {} tasks to be tried again, and at most {} can be simulated", tried,
+                kMostTriedTasks);
+  }
+}
+
 class ScenarioReader {
  public:
   explicit ScenarioReader(std::string ns) : ns_(std::move(ns)) {}
@@ -36,6 +63,7 @@ class ScenarioReader {
 
   Snapshot finish(std::optional<Time> now) {
     if (!ignored_.empty()) warn("ignoring " + joined({ignored_.begin(), ignored_.end()}, ", "));
+    check_size(snapshot_);
     snapshot_.assume_healthy = true;
     snapshot_.now = now.value_or(newest_report_.value_or(wall_clock()));
     for (NodeReport& report : snapshot_.reports) {

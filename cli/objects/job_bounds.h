@@ -1,0 +1,14 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+namespace slotwarden::cli {
+
+// Throws if the cluster would refuse a SlotJob that `run` has made from its flags, and names the flag. So a
+// dry run needs no cluster to be right, and nobody is answered with a regular expression.
+void check_bounds(const nlohmann::json& job);
+
+// kubectl apply copies a manifest into an annotation, and an object's annotations hold 256 KiB.
+bool is_too_large_to_apply(const nlohmann::json& manifest);
+
+}  // namespace slotwarden::cli
