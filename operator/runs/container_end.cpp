@@ -77,6 +77,20 @@ ContainerEnd previous_end_of(const ContainerStatus& container) {
   return read_end(*container.previous, container.role);
 }
 
+void undo_needless_restart(TaskPod& task) {
+  const auto ran = [](std::string_view message) { return find_verdict(message).value_or(Verdict{}).started; };
+  for (ContainerStatus& each : task.containers) {
+    if (each.role != Role::kTask || !each.previous || !ran(each.previous->message) || ran(each.message))
+      continue;
+    each.state = ContainerStatus::State::kTerminated;
+    each.reason = each.previous->reason;
+    each.message = each.previous->message;
+    each.exit_code = each.previous->exit_code;
+    each.started.reset();
+    each.finished = each.previous->finished;
+  }
+}
+
 std::optional<Duration> length_of(const ContainerStatus& container, const ContainerEnd& end) {
   if (end.verdict && end.verdict->run_time) return end.verdict->run_time;
   if (!container.started || !container.finished) return std::nullopt;

@@ -22,6 +22,10 @@ ContainerEnd end_of(const ContainerStatus& container);
 // For a run of it that kubelet has replaced, or is about to.
 ContainerEnd previous_end_of(const ContainerStatus& container);
 
+// The task's program starts once in a pod, but kubelet may try to start its container again, and the pod may
+// end during that try. This puts the start that ran in the place of such a try.
+void undo_needless_restart(TaskPod& task);
+
 // How long a container that has ended ran, by the node's clock or else in kubelet's whole seconds.
 std::optional<Duration> length_of(const ContainerStatus& container, const ContainerEnd& end);
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "common/base/text.h"
+#include "operator/runs/container_end.h"
 #include "operator/runs/interference.h"
 #include "operator/runs/supervision.h"
 
@@ -120,6 +121,7 @@ void force_delete_pod(Run& run, Step& step) {
 // Its pod as it is to be judged.
 Pod ended_pod_of(const Run& run, Time now) {
   Pod pod = run.ended_pod ? *run.ended_pod : *run.pod;
+  undo_needless_restart(*pod.task);
   // A pod that we deleted may not have been told why. If it had ended before that, its own outcome stands.
   const bool deleted = (run.deletion_sent || run.stop_sent) && pod.meta.deletion_requested;
   const bool is_lost = run.stop && run.stop->reason == Reason::kNodeLost && !pod.ended();

@@ -108,6 +108,15 @@ TEST_F(ARun, OnALostNodeIsNotHeldForAStopThatNeverGotThere) {
   EXPECT_THAT(after(PodGone{}).outcomes, ElementsAre(ends_as(Reason::kNodeLost)));
 }
 
+TEST_F(ARun, CountsTheStartThatRanIfItsPodEndsWhileKubeletTriesAnother) {
+  Pod pod = a_pod(PodPhase::kSucceeded);
+  pod.task->containers = {
+      {.role = ContainerStatus::Role::kTask,
+       .reason = "RunContainerError",
+       .previous = {{encode_verdict({.started = true, .exit_code = 0, .stop_signal = 0})}}}};
+  EXPECT_THAT(after(PodSeen{pod}).outcomes, ElementsAre(ends_as(Reason::kSucceeded)));
+}
+
 TEST_F(ARun, WakesWhenItsTimeIsUp) {
   spec_.max_runtime = 1min;
   after(PodSeen{a_pod(PodPhase::kRunning)});
