@@ -48,7 +48,7 @@ Fd take_sigio() {
 
 }  // namespace
 
-// ... start ID, ... kill [--all] ID SIGNAL, ... delete [--force] ID
+// ... create ID, ... start ID, ... kill [--all] ID SIGNAL, ... delete [--force] ID
 RuntimeCall parse_runtime_call(std::string_view command_line, std::string_view id) {
   const auto words = cgroup::split(command_line, std::string_view("\0", 1));
   const auto container = std::ranges::find(words, id);
@@ -57,7 +57,7 @@ RuntimeCall parse_runtime_call(std::string_view command_line, std::string_view i
     return std::find(words.begin(), container, word) != container;
   };
   if (has("delete")) return {.signal = has("--force") ? SIGKILL : 0};
-  if (!has("kill")) return {.starts = has("start")};
+  if (!has("kill")) return {.creates = has("create"), .starts = has("start")};
   const auto signal = container + 1 == words.end() ? std::nullopt : cgroup::parse_number(container[1]);
   return {.signal = signal && *signal < NSIG ? static_cast<int>(*signal) : SIGTERM};
 }
@@ -72,15 +72,17 @@ RuntimeWatcher::RuntimeWatcher(const slot::SlotRecord& record, const slot::First
   if (!signals_) return;
   log_ = std::move(log);
   without_lease_since_ = slot::uptime();
+  if (const auto stat = process.stat()) note_call(stat->parent);
 }
 
 // A call takes some milliseconds, and is seen here if it comes during another, such as a probe's exec.
 std::optional<slot::Uptime> RuntimeWatcher::pause() const {
-  if (!works() || !without_lease_since_) return std::nullopt;
+  if (!works() || !without_lease_since_ || awaited_call_) return std::nullopt;
   return slot::uptime() - *without_lease_since_ < 5s ? 2ms : 50ms;
 }
 
 void RuntimeWatcher::look() {
+  awaited_call_ = Fd();
   signalfd_siginfo ignored;
   [[maybe_unused]] const ssize_t got = ::read(signals_.get(), &ignored, sizeof ignored);
   if (!without_lease_since_) {
@@ -104,15 +106,18 @@ void RuntimeWatcher::note_calls() {
   const auto stat = process_.stat();
   if (!stat || stat->is_exiting || stop_signal_ != 0) return;
   try {
-    for (const pid_t command : commands_of(stat->parent)) {
-      const RuntimeCall call = parse_runtime_call(read_of_process(command, "cmdline"), record_.id);
-      started_ = started_ || call.starts;
-      if (call.signal != 0) signal_under_way_ = call.signal;
-    }
+    for (const pid_t command : commands_of(stat->parent)) note_call(command);
   } catch (const Error&) {
     return;  // The shim has died. The runtime must be let through all the same.
   }
   note_delivery();
+}
+
+void RuntimeWatcher::note_call(pid_t command) {
+  const RuntimeCall call = parse_runtime_call(read_of_process(command, "cmdline"), record_.id);
+  if (call.creates || call.starts) awaited_call_ = slot::open_pidfd(command);
+  started_ = started_ || call.starts;
+  if (call.signal != 0) signal_under_way_ = call.signal;
 }
 
 // This is repeated until the call is over, since a program that is just starting may set its handler

@@ -13,6 +13,7 @@ namespace slotwarden::hook {
 
 // What a command line of runc or crun does to a container.
 struct RuntimeCall {
+  bool creates = false;
   bool starts = false;
   int signal = 0;
 
@@ -38,7 +39,7 @@ class RuntimeWatcher {
   bool works() const { return static_cast<bool>(log_); }
 
   // Call `look` when this is readable, and after `pause` if there is one.
-  int descriptor() const { return signals_.get(); }
+  int descriptor() const { return awaited_call_ ? awaited_call_.get() : signals_.get(); }
   std::optional<slot::Uptime> pause() const;
   void look();
 
@@ -47,12 +48,15 @@ class RuntimeWatcher {
 
  private:
   void note_calls();
+  void note_call(pid_t command);
   void note_delivery();
 
   const slot::SlotRecord& record_;
   const slot::FirstProcess& process_;
   Fd log_;
   Fd signals_;
+  // A create or a start that is under way. The shim sends no signal before its end.
+  Fd awaited_call_;
   // No lease can be had while the runtime has the log open.
   std::optional<slot::Uptime> without_lease_since_;
   bool started_ = false;

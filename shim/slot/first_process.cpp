@@ -66,6 +66,10 @@ std::optional<ProcessStat> read_stat(pid_t pid) {
   return parse_stat(read_proc(open_proc(pid, "stat")));
 }
 
+Fd open_pidfd(pid_t pid) {
+  return Fd(static_cast<int>(::syscall(SYS_pidfd_open, pid, 0)));
+}
+
 Delivery delivery_of(int signal, std::string_view status) {
   const auto is_in = [&](std::string_view set) { return in_signal_set(signal, status_line(status, set)); };
   if (status.empty()) return Delivery::kDropped;
@@ -75,8 +79,7 @@ Delivery delivery_of(int signal, std::string_view status) {
   return is_init || is_in("SigIgn") ? Delivery::kDropped : Delivery::kDelivered;
 }
 
-FirstProcess::FirstProcess(pid_t pid)
-    : pid_(pid), pidfd_(static_cast<int>(::syscall(SYS_pidfd_open, pid, 0))), stat_(open_proc(pid, "stat")) {}
+FirstProcess::FirstProcess(pid_t pid) : pid_(pid), pidfd_(open_pidfd(pid)), stat_(open_proc(pid, "stat")) {}
 
 std::optional<ProcessStat> FirstProcess::stat() const {
   return parse_stat(read_proc(stat_));

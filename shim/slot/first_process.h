@@ -24,6 +24,9 @@ std::optional<ProcessStat> parse_stat(std::string_view line);
 // Nothing once the process has been reaped.
 std::optional<ProcessStat> read_stat(pid_t pid);
 
+// Readable once the process has ended. Empty if it is gone, and before Linux 5.3.
+Fd open_pidfd(pid_t pid);
+
 // What a signal would do to a process, going by /proc/PID/status.
 enum class Delivery {
   kDelivered,
