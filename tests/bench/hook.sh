@@ -6,7 +6,8 @@
 # The container is a task's: containerd's default spec and seccomp profile. A bare one, with five mounts and no more
 # confinement, is timed too. They take turns in random order, and the means of the middle 80% are compared. Without the
 # hook a container gets the same limits from runc.
-# The hook's CPU time is that of a cgroup of its own, and includes its keeper's.
+# The hook's CPU time is that of a cgroup of its own, and includes its keeper's. For that the runtime is called step by
+# step and with a log, as containerd's shim calls it, so that the keeper watches those calls too.
 set -euo pipefail
 
 # shellcheck source=tests/harness/assert.sh
@@ -48,11 +49,17 @@ bundle task-hooked "$task"
 bundle bare "$bare | del(.hooks)"
 bundle bare-hooked "$bare"
 
-# run_once NAME: prints microseconds. kubelet gives each container a new termination file.
-run_once() {
-  local termination since
+# kubelet gives each container a new one.
+renew_termination_file() {
+  local termination
   termination=$(readlink "$TMP/$1/verdict")
   rm "$termination" && : >"$termination"
+}
+
+# run_once NAME: prints microseconds.
+run_once() {
+  local since
+  renew_termination_file "$1"
   since=${EPOCHREALTIME/[.,]/}
   runtime run --bundle "$TMP/$1" "$GROUP-$1" </dev/null
   echo $((${EPOCHREALTIME/[.,]/} - since))
@@ -72,6 +79,14 @@ metered() {
   bundle "$1" "$task | .hooks[][] |= {path: \"/bin/sh\", args: ([\"sh\", \"$TMP/$1.sh\"] + .args)}"
 }
 
+run_in_steps() {
+  local logged=(runtime --log "$TMP/$1/log.json" --log-format json)
+  renew_termination_file "$1"
+  "${logged[@]}" create --bundle "$TMP/$1" "$GROUP-$1" </dev/null
+  "${logged[@]}" start "$GROUP-$1"
+  until "${logged[@]}" delete "$GROUP-$1" 2>/dev/null; do :; done # refused until the container has ended
+}
+
 microseconds() {
   if is_v2; then awk 'NR == 1 { print $2 }' "$(meter "$1")/cpu.stat"; else echo $(($(<"$(meter "$1")/cpuacct.usage") / 1000)); fi
 }
@@ -80,9 +95,9 @@ microseconds() {
 metered hook "exec $BUILD/bin/\"\$@\""
 metered shell exit
 for ((round = 0; round < rounds / 2; round++)); do
-  for name in $(shuf -e hook shell); do run_once "$name" >/dev/null; done
+  for name in $(shuf -e hook shell); do run_in_steps "$name"; done
 done
-assert_json "$(<"$TMP/hook/verdict")" '.reason == "Exited" and .runTime != null'
+assert_json "$(<"$TMP/hook/verdict")" '.reason == "Exited" and .runTime != null and .stopSignal == 0'
 cpu=$(($(microseconds hook) - $(microseconds shell)))
 
 typical_ms() {
