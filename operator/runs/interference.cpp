@@ -165,7 +165,9 @@ bool needs_events(const Pod& pod) {
   if (!pod.ended() || !task.reason.empty() || !task.stop.empty() || task.disruption) return false;
   const ContainerStatus* container = deciding_container(task);
   if (container == nullptr || container->reason == "ContainerStatusUnknown") return true;
-  return container->has_pre_stop || end_of(*container).was_stopped().value_or(container->has_probe);
+  const ContainerEnd end = end_of(*container);
+  const bool keeper_died = end.verdict && !end.verdict->run_time;
+  return container->has_pre_stop || end.was_stopped().value_or(container->has_probe || keeper_died);
 }
 
 }  // namespace slotwarden::runs

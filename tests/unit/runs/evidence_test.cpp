@@ -134,6 +134,7 @@ TEST(Probes, AreNotBlamedForTheNodesShortage) {
 TEST(Events, AreLookedUpOnlyForAStopThatNothingExplains) {
   EXPECT_FALSE(needs_events(pod_after(seen(0))));
   EXPECT_FALSE(needs_events(stopped(pod_after(seen(0, SIGTERM)), kHold)));
+  EXPECT_TRUE(needs_events(pod_after({.started = true}, 0))) << "its keeper died";
   Pod pod = pod_after(seen(0, SIGTERM));
   ASSERT_TRUE(needs_events(pod));
   pod.task->events = {{"Evicted", R"(Usage of EmptyDir volume "scratch" exceeds the limit "10Mi". )"}};
