@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Tasks recorded rightly over tasks run, through at least 200 faults. Arguments: [SEED [TASKS [FAULTS]]].
+# Tasks recorded rightly over tasks run, through at least 200 confirmed faults. Arguments: [SEED [TASKS [FAULTS]]].
 # needs: api
 # builds: standin faultproxy
 # shellcheck source=tests/support/bench.sh
@@ -11,7 +11,11 @@ tasks=${2:-5000}
 run_faults "${1:-1}" "$tasks" "${3:-200}"
 right=$(audit_faults "$tasks")
 echo "faults: $(cut -d' ' -f1 "$TMP/faults.log" | sort | uniq -c | awk '{ print $1, $2 }' | paste -sd, | sed 's/,/, /g')"
-echo "$FAULTS faults, $(awk -v tasks="$tasks" '$2 < tasks' "$TMP/faults.log" | wc -l) of them with tasks unfinished"
-echo "$(count_events start) attempts, $(count_events overlap) overlapping; $right of $tasks tasks recorded rightly"
+echo "$(wc -l <"$TMP/faults.log") faults had their effect, and $(wc -l <"$TMP/misses.log") more had none"
+echo "tasks in flight at a fault: $(cut -d' ' -f2 "$TMP/faults.log" | sort -n |
+  awk '{ seen[NR] = $1 } END { print "fewest " seen[1] ", median " seen[int((NR + 1) / 2)] }')"
+echo "$(count_events start) attempts: $(count_events stop) cut short, $(count_events overlap) overlapping," \
+  "$(awk '$6 == "late"' "$TMP/standin.log" | wc -l) ended after their deletion, $(excused_pods | wc -l) excused"
+echo "$right of $tasks tasks recorded rightly"
 echo "ratio $(awk -v a="$right" -v b="$tasks" 'BEGIN { print a / b }')"
 ((right == tasks))

@@ -83,7 +83,8 @@ test_a_refused_deletion_is_sent_again() {
 }
 
 test_every_task_is_recorded_once_through_every_kind_of_fault() {
-  run_faults 1 400 19
-  assert_eq "$(audit_faults 400)" 400 "the number of tasks recorded rightly"
-  assert_contains "$(<"$TMP/proxy.log")" 429 500 lose expire
+  run_faults 1 700 19
+  assert_eq "$(audit_faults 700)" 700 "the number of tasks recorded rightly"
+  assert_eq "$(cut -d' ' -f1 "$TMP/faults.log" | sort)" "$(printf '%s\n' "${fault_kinds[@]}" | sort)" "the confirmed faults"
+  job_is faulty '.status | .failed == 14 and .succeeded == 686'
 }

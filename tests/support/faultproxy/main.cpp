@@ -1,5 +1,6 @@
 // faultproxy UPSTREAM_PORT: relays plain HTTP on loopback, and spoils some of it on request. It prints its
-// own port, then a line for each fault. Each line on standard input is a command:
+// own port, then "> COMMAND" for each command that it takes, and the command's name for each request or
+// connection that it has really spoilt. Each line on standard input is a command:
 //
 //   429, 500   answer the next 20 requests so
 //   lose       pass the next 20 requests on, and drop the connection in place of their answers
@@ -13,6 +14,7 @@
 #include <atomic>
 #include <csignal>
 #include <iostream>
+#include <optional>
 #include <thread>
 
 #include "common/base/error.h"
@@ -28,13 +30,15 @@ std::atomic<int> lost;
 std::atomic<int> expired;
 std::atomic<int> cuts;
 
-bool take(std::atomic<int>& budget, const char* name) {
+bool take(std::atomic<int>& budget) {
   for (int left = budget; left > 0;) {
-    if (!budget.compare_exchange_weak(left, left - 1)) continue;
-    fmt::print("{}\n", name);
-    return true;
+    if (budget.compare_exchange_weak(left, left - 1)) return true;
   }
   return false;
+}
+
+void note_fault(const char* name) {
+  fmt::print("{}\n", name);
 }
 
 sockaddr_in loopback(int port) {
@@ -49,17 +53,26 @@ std::string answer(int status, std::string_view body) {
       body.size(), body);
 }
 
-// What to answer in the server's place, if anything.
-std::string injected(std::string_view request_line) {
-  if (request_line.find("watch=") != std::string_view::npos && take(expired, "expire")) {
-    return answer(
-        200,
-        R"({"type":"ERROR","object":{"kind":"Status","code":410,"reason":"Expired","message":"too old"}})"
-        "\n");
+// An answer in the server's place.
+struct Injected {
+  const char* name;
+  std::string answer;
+};
+
+std::optional<Injected> injected(std::string_view request_line) {
+  if (request_line.find("watch=") != std::string_view::npos && take(expired)) {
+    return Injected{
+        "expire",
+        answer(
+            200,
+            R"({"type":"ERROR","object":{"kind":"Status","code":410,"reason":"Expired","message":"too old"}})"
+            "\n")};
   }
-  if (take(throttled, "429")) return answer(429, R"({"kind":"Status","code":429,"message":"injected"})");
-  if (take(failed, "500")) return answer(500, R"({"kind":"Status","code":500,"message":"injected"})");
-  return "";
+  if (take(throttled))
+    return Injected{"429", answer(429, R"({"kind":"Status","code":429,"message":"injected"})")};
+  if (take(failed))
+    return Injected{"500", answer(500, R"({"kind":"Status","code":500,"message":"injected"})")};
+  return std::nullopt;
 }
 
 void relay(const Fd& client, const Fd& server) {
@@ -72,17 +85,21 @@ void relay(const Fd& client, const Fd& server) {
       if (end.revents == 0) continue;
       const bool from_client = end.fd == client.get();
       const ssize_t got = ::read(end.fd, buffer.data(), buffer.size());
-      if (got <= 0 || (losing && !from_client)) return;
+      if (got <= 0) return;
+      if (losing && !from_client) return note_fault("lose");
       const std::string_view data(buffer.data(), static_cast<size_t>(got));
       const std::string_view line = data.substr(0, data.find('\r'));
       if (from_client && line.ends_with(" HTTP/1.1")) {
-        if (const std::string fault = injected(line); !fault.empty())
-          return write_all(client.get(), "client", fault);
-        losing = take(lost, "lose");
+        if (const auto fault = injected(line)) {
+          write_all(client.get(), "client", fault->answer);
+          return note_fault(fault->name);
+        }
+        losing = take(lost);
       }
       write_all(from_client ? server.get() : client.get(), "socket", data);
     }
   }
+  if (cuts != born) note_fault("cut");
 }
 
 void serve(const Fd& client, int upstream) {
@@ -101,6 +118,7 @@ void serve(const Fd& client, int upstream) {
 
 void obey_commands() {
   for (std::string command; std::getline(std::cin, command);) {
+    fmt::print("> {}\n", command);
     if (command == "429") throttled = 20;
     if (command == "500") failed = 20;
     if (command == "lose") lost = 20;

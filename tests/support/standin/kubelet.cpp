@@ -2,6 +2,7 @@
 
 #include "common/api/fields.h"
 #include "common/api/verdict.h"
+#include "common/base/files.h"
 
 namespace slotwarden::standin {
 namespace {
@@ -10,8 +11,8 @@ std::string task_of(const Pod& pod) {
   return fmt::format("{} {}", pod.task->job, pod.task->index);
 }
 
-void say(std::string_view event, const Pod& pod) {
-  fmt::print("{} {} {} {}\n", event, task_of(pod), pod.node, pod.meta.name);
+void say(std::string_view event, const Pod& pod, bool late = false) {
+  fmt::print("{} {} {} {}{}\n", event, task_of(pod), pod.node, pod.meta.name, late ? " late" : "");
 }
 
 kube::Request status_patch(const Pod& pod, const char* phase, const std::string& reason,
@@ -39,8 +40,13 @@ Kubelet::Kubelet(kube::Client& client, KubeletOptions options)
              {.changed = [this](PlayedPod played) { changed(std::move(played)); },
               .deleted =
                   [this](const kube::ObjectId& id, const auto&) {
-                    if (auto run = runs_.extract(id.uid)) halt(run.mapped());
-                  }}) {}
+                    auto run = runs_.extract(id.uid);
+                    if (!run) return;
+                    begin_to_stop(run.mapped());
+                    halt(run.mapped());
+                  }}) {
+  if (!options_.pace_file.empty()) pace();
+}
 
 void Kubelet::changed(PlayedPod played) {
   if (!played.pod.task || !played.pod.node.starts_with(options_.prefix)) return;
@@ -51,10 +57,10 @@ void Kubelet::changed(PlayedPod played) {
   if (is_new) run.running = !pod.ended();
   if (is_new && run.running) start(run);
 
-  if (pod.ended() && !is_new && pod.task->task() != nullptr)
-    tell(pod.meta.uid, pod, pod.task->task()->exit_code);
+  if (pod.ended() && !is_new && pod.task->task() != nullptr) tell(pod, pod.task->task()->exit_code);
   if (run.running && (run.played.past_deadline || pod.meta.deletion_requested)) {
-    if (std::exchange(run.stopping, true)) return;
+    if (run.stopping) return;
+    begin_to_stop(run);
     // It takes a while to die, so that an operator which does not wait for that shows an overlap.
     run.timer = client_.loop().after(std::chrono::seconds(1), [this, &run] {
       finish(run, 137, run.played.past_deadline ? "DeadlineExceeded" : "");
@@ -87,10 +93,30 @@ void Kubelet::start(Run& run) {
     client_.send(status_patch(pod, "Running", "",
                               fmt::format(R"({{"running":{{"startedAt":"{}"}}}})", to_string(wall_clock()))));
   }
-  if (!ends) return;
-  const int exit_code =
-      IndexSet::parse(value_of(annotations, "standin/failing")).contains(pod.task->index) ? 1 : 0;
-  run.timer = client_.loop().after(length, [this, &run, exit_code] { finish(run, exit_code); });
+  if (ends) run.timer = client_.loop().after(length, [this, &run] { exit_by_itself(run); });
+  if (annotations.contains("standin/paced")) paced_.push_back(pod.meta.uid);
+}
+
+void Kubelet::pace() {
+  const int64_t allowed = parse_count(read_file(options_.pace_file, 32));
+  const int64_t goal =
+      std::min(allowed, paced_ends_ + std::clamp<int64_t>((allowed - paced_ends_) / 20, 1, 5));
+  for (; paced_ends_ < goal && !paced_.empty(); paced_.pop_front()) {
+    const auto run = runs_.find(paced_.front());
+    if (run == runs_.end() || run->second.stopping) continue;
+    exit_by_itself(run->second);
+    ++paced_ends_;
+  }
+  pace_timer_ = client_.loop().after(std::chrono::milliseconds(50), [this] { pace(); });
+}
+
+void Kubelet::exit_by_itself(Run& run) {
+  const IndexSet failing = IndexSet::parse(value_of(run.played.annotations, "standin/failing"));
+  finish(run, failing.contains(run.played.pod.task->index) ? 1 : 0);
+}
+
+void Kubelet::begin_to_stop(Run& run) {
+  if (run.running && !std::exchange(run.stopping, true)) say("stop", run.played.pod);
 }
 
 void Kubelet::halt(Run& run) {
@@ -105,14 +131,15 @@ void Kubelet::finish(Run& run, int exit_code, const std::string& pod_reason, con
       fmt::format(R"({{"terminated":{{"exitCode":{},"message":{},"startedAt":"{}","finishedAt":"{}"}}}})",
                   exit_code, serialize(message), to_string(pod.meta.created), to_string(wall_clock()));
   client_.send(status_patch(pod, exit_code == 0 ? "Succeeded" : "Failed", pod_reason, state),
-               [this, pod, exit_code](const kube::Response& response) {
-                 if (response.ok()) tell(pod.meta.uid, pod, exit_code);
+               [this, exit_code](const kube::Response& response) {
+                 if (response.ok()) tell(response.as<Pod>(), exit_code);
                });
 }
 
 // An end counts once the API server has it, which either the answer or the watch may show first.
-void Kubelet::tell(const std::string& uid, const Pod& pod, int exit_code) {
-  if (exit_code <= 1 && told_.insert(uid).second) say(exit_code == 0 ? "succeed" : "fail", pod);
+void Kubelet::tell(const Pod& stored, int exit_code) {
+  if (exit_code > 1 || !stored.task || !told_.insert(stored.meta.uid).second) return;
+  say(exit_code == 0 ? "succeed" : "fail", stored, stored.meta.deletion_requested.has_value());
 }
 
 }  // namespace slotwarden::standin

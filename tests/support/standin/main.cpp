@@ -19,6 +19,7 @@ int main(int argc, char** argv) {
   app.add_flag("--come-back", nodes.come_back, "A deleted node registers again");
   app.add_option("--failing", kubelet.failing, "A node on which every pod exits 1");
   app.add_option("--rejecting", kubelet.rejecting, "A node that admits no pod");
+  app.add_option("--pace", kubelet.pace_file, "A file with the number of paced pods that may have ended");
   app.add_flag("--no-kubelet", no_kubelet, "Leave the pods alone");
   CLI11_PARSE(app, argc, argv);
   kubelet.prefix = nodes.prefix;
