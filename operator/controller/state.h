@@ -94,8 +94,8 @@ class State {
   // state_runs.cpp: what happens to one run.
   void place(const negotiator::Placement& placement);
   void create_pod(const runs::Run& run, const queue::Job& job);
-  void refused(const runs::Run& run, const effects::Refusal& refusal, const std::string& digest);
   void advance(const runs::Run& run);
+  bool is_pinned(const runs::Run& run, const queue::Job& job) const;
   void record(const health::EndedAttempt& ended);
   void vacate(const runs::Run& run);
   void withdraw(const runs::Run& run);

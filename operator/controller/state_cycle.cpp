@@ -86,7 +86,7 @@ void State::publish_offers() {
     const health::ClosedNode* backoff = health_.closed().find(node, health::kEveryone);
     auto offer =
         nodes_.renew_offer(node, backoff != nullptr ? std::optional(backoff->message) : std::nullopt);
-    health_.set_worker(node, offer && cluster::is_worker(*offer));
+    if (offer) health_.set_worker(node, cluster::is_worker(*offer));
     offer ? negotiator_.set_node(std::move(*offer)) : negotiator_.remove_node(node);
     refresh_negotiators_answers();
     messages_.request();

@@ -97,10 +97,18 @@ void State::advance(const runs::Run& run) {
       health_.running(key, id_of(*job), run.node, *step.running, now_);
     }
     for (size_t each = 0; each < step.outcomes.size(); ++each) {
-      health_.ended({key, id_of(*job), run.attempts[each], step.outcomes[each]}, now_);
+      health_.ended({key, id_of(*job), run.attempts[each], step.outcomes[each], is_pinned(run, *job)}, now_);
     }
   }
   if (step.done) runs_.erase(key);
+}
+
+// Only kube-scheduler knows where a volume lets a pod run, so a job of one such task may have no choice
+// either.
+bool State::is_pinned(const runs::Run& run, const queue::Job& job) const {
+  const PodTemplate& pod = job.spec().pod;
+  return (pod.needs_scheduler && job.spec().count == 1) ||
+         !negotiator_.suits_another_node(pod.constraints, job.spec().request(), run.node);
 }
 
 void State::record(const health::EndedAttempt& ended) {

@@ -32,6 +32,15 @@ void ClosedNodes::reopen_all(const Jobs& to) {
   for (const ClosedNode* row : closed_to(to)) reopen(row->node, to, row->cause);
 }
 
+std::vector<ClosedNode> ClosedNodes::forget_node(const std::string& node) {
+  std::vector<ClosedNode> removed;
+  for (const auto& [key, row] : rows_) {
+    if (row.node == node) removed.push_back(row);
+  }
+  for (const ClosedNode& row : removed) reopen(node, row.to, row.cause);
+  return removed;
+}
+
 void ClosedNodes::reschedule(const Jobs& to, Cause cause, Time until) {
   for (auto row = rows_.lower_bound({to, ""}); row != rows_.end() && row->second.to == to; ++row) {
     if (row->second.cause != cause) continue;

@@ -58,6 +58,8 @@ class ClosedNodes {
   std::vector<ClosedNode> reopen_due(Time now);
   bool reopen(const std::string& node, const Jobs& to, Cause cause);
   void reopen_all(const Jobs& to);
+  // Returns the rows that it removed.
+  std::vector<ClosedNode> forget_node(const std::string& node);
   // Gives all the rows of one cause that close nodes to these jobs the same end.
   void reschedule(const Jobs& to, Cause cause, Time until);
 

@@ -14,7 +14,8 @@ using namespace std::chrono_literals;
 constexpr size_t kFewestInARow = 3;
 constexpr size_t kMostInARow = 32;
 constexpr double kChanceThatBlames = 0.001;
-// Of a pod that is known to run being rejected by a sound node. It makes the fewest in a row enough.
+// Of a pod that is known to run elsewhere being rejected by a sound node. It makes the fewest in a row
+// enough.
 constexpr double kChanceOfRejection = 0.05;
 constexpr Duration kReviewTime = 10s;
 constexpr Duration kFirstBackoff = 60s;
@@ -46,6 +47,7 @@ Health::History* Health::find_history(const JobId& job) {
 }
 
 void Health::set_worker(const std::string& node, bool is_worker) {
+  nodes_.insert(node);
   if (is_worker) {
     workers_.insert(node);
   } else {
@@ -59,9 +61,18 @@ bool Health::has_other_worker(const std::string& node) const {
 
 void Health::forget_node(const std::string& node, Time now) {
   if (reviews_.find(node)) end_review(node, is_to_blame(node, now), now);
+  nodes_.erase(node);
   workers_.erase(node);
   failures_.erase(node);
   probation_.forget(node);
+  closed_by_.erase(node);
+  std::erase_if(findings_.closed, [&](const ClosedNode& row) { return row.node == node; });
+  for (ClosedNode& row : closed_.forget_node(node)) findings_.reopened.push_back(std::move(row));
+  for (auto& [key, history] : histories_) {
+    history.scores.forget(node);
+    history.failed_on.erase(node);
+    history.pinned_rejections.erase(node);
+  }
 }
 
 void Health::forget_job(const JobId& job) {
@@ -84,9 +95,11 @@ bool Health::admit(const std::string& node, int pods_out, Time now) {
 
 void Health::running(const std::string& run, const JobId& job, const std::string& node, Time since,
                      Time now) {
-  Scores& scores = history_of(job).scores;
-  const bool is_first = !scores.has_run();
-  if (!scores.note_running(run, node, since)) return;
+  if (!nodes_.contains(node)) return;
+  History& history = history_of(job);
+  const bool is_first = !history.scores.has_run_on(node);
+  if (!history.scores.note_running(run, node, since)) return;
+  history.pinned_rejections.erase(node);
   if (const auto failures = failures_.find(node); failures != failures_.end()) {
     std::erase_if(failures->second.attempts, [](const FailedAttempt& each) { return each.is_rejection; });
   }
@@ -101,6 +114,7 @@ void Health::abandoned(const std::string& run, const JobId& job) {
 void Health::ended(EndedAttempt ended, Time now) {
   const queue::Outcome& outcome = ended.outcome;
   history_of(ended.job).scores.note_ended(ended.run);
+  if (!nodes_.contains(outcome.node)) return findings_.outcomes.push_back(std::move(ended));
   if (outcome.reason == Reason::kFailed || outcome.reason == Reason::kCannotStart) {
     if (!needs_review(ended)) return charge(std::move(ended));
     failures_[outcome.node].under_review.push_back(ended);
@@ -116,13 +130,21 @@ void Health::ended(EndedAttempt ended, Time now) {
                       .remedy = "Check the template's claims, host ports and pod affinity."};
     turn_away(ended.job, outcome.node, why, now);
   } else if (is_rejection(outcome.reason) && outcome.rejected_by == queue::RejectedBy::kNode) {
-    note_failure(ended, now);
+    ended.is_pinned&& has_other_worker(outcome.node) ? note_pinned_rejection(ended, now)
+                                                     : note_failure(ended, now);
   }
+}
+
+void Health::note_pinned_rejection(const EndedAttempt& ended, Time now) {
+  const queue::Outcome& outcome = ended.outcome;
+  if (++history_of(ended.job).pinned_rejections[outcome.node] < kFewestInARow) return;
+  turn_away(ended.job, outcome.node, {.reason = "Rejected", .message = outcome.message}, now);
 }
 
 void Health::succeeded(const EndedAttempt& ended, Time now) {
   const std::string& node = ended.outcome.node;
   history_of(ended.job).scores.add(node, {.succeeded = 1});
+  history_of(ended.job).pinned_rejections.erase(node);
   // A task that began before its node was backed off does not clear the node.
   if (closed_.find(node, kEveryone) == nullptr) {
     if (reviews_.find(node)) end_review(node, false, now);
@@ -146,7 +168,7 @@ void Health::reconsider_reviews(const JobId& job, Time now) {
 bool Health::needs_review(const EndedAttempt& failure) {
   const History& history = history_of(failure.job);
   const Scores::Score others = history.scores.elsewhere(failure.outcome.node);
-  const bool has_no_peer = failure.job.has_one_task && others.succeeded == 0;
+  const bool has_no_peer = failure.is_pinned || (failure.job.has_one_task && others.succeeded == 0);
   const bool fails_elsewhere = others.failed >= 2 && others.failed > others.succeeded;
   return has_other_worker(failure.outcome.node) && !has_no_peer && !fails_elsewhere &&
          !history.excused.contains({failure.job.uid, failure.attempt.task});
@@ -167,7 +189,8 @@ void Health::excuse(EndedAttempt failure) {
 }
 
 void Health::note_failure(const EndedAttempt& ended, Time now) {
-  const auto& [run, job, attempt, outcome] = ended;
+  const JobId& job = ended.job;
+  const queue::Outcome& outcome = ended.outcome;
   const std::string& node = outcome.node;
   ConsecutiveFailures& failures = failures_[node];
   if (failures.attempts.size() == kMostInARow) failures.attempts.erase(failures.attempts.begin());
@@ -202,7 +225,7 @@ double Health::chance_of(const FailedAttempt& failed_attempt, const std::string&
   if (history == histories_.end()) return 1;
   const Scores& scores = history->second.scores;
   if (failed_attempt.is_rejection)
-    return scores.has_run() || !has_other_worker(node) ? kChanceOfRejection : 1;
+    return scores.has_run_elsewhere(node) || !has_other_worker(node) ? kChanceOfRejection : 1;
   auto [succeeded, failed] = scores.elsewhere(node);
   const Duration far_longer = std::max<Duration>(failed_attempt.run_time * 3, 5s);
   if (review_end) succeeded += scores.running_elsewhere(node, *review_end - far_longer);

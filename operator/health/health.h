@@ -19,6 +19,7 @@ struct EndedAttempt {
   JobId job;
   queue::Attempt attempt;
   queue::Outcome outcome;
+  bool is_pinned = false;  // Its task could have run on no other node.
 };
 
 // What has been decided since it was last taken.
@@ -35,11 +36,13 @@ struct Findings {
 // jobs failed. If the job does so well elsewhere that this had a chance below 1 in 1,000, the node is to
 // blame: it is backed off, and the failed tasks are requeued with no retry used. A failure waits up to 10 s
 // for that review. A back-off is for everyone, until one namespace has closed a tenth of the nodes; further
-// ones close to its job alone.
+// ones close to its job alone. A task that is pinned to its node has nothing to be compared with, so it
+// never counts against that node.
 class Health {
  public:
   // A worker is a node that could take tasks, now or once a passing trouble is over.
   void set_worker(const std::string& node, bool is_worker);
+  // It is deleted. A new node of its name starts with a clean record.
   void forget_node(const std::string& node, Time now);
   void forget_job(const JobId& job);
   // Its new spec may suit the nodes that turned the old one away.
@@ -81,6 +84,7 @@ class Health {
     Scores scores;
     std::set<std::string> failed_on;                      // Whose reviews their successes bear on.
     std::set<std::pair<std::string, TaskIndex>> excused;  // Once each, so that a bad task does fail.
+    std::map<std::string, size_t> pinned_rejections;      // In a row, by node.
   };
 
   History& history_of(const JobId& job);
@@ -88,6 +92,7 @@ class Health {
   bool has_other_worker(const std::string& node) const;
   void succeeded(const EndedAttempt& ended, Time now);
   void reconsider_reviews(const JobId& job, Time now);
+  void note_pinned_rejection(const EndedAttempt& ended, Time now);
   bool needs_review(const EndedAttempt& failure);
   void charge(EndedAttempt failure);
   void excuse(EndedAttempt failure);
@@ -106,6 +111,7 @@ class Health {
 
   ClosedNodes closed_;
   Probation probation_;
+  std::set<std::string> nodes_;  // Those that exist. Nothing is noted of any other.
   std::set<std::string> workers_;
   std::map<std::string, ConsecutiveFailures> failures_;  // By node.
   std::map<std::string, std::string> closed_by_;         // The namespace behind each back-off for everyone.

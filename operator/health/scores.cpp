@@ -17,7 +17,7 @@ void add_to(Scores::Score& sum, Scores::Score part) {
 void Scores::add(const std::string& node, Score score) {
   add_to(by_node_[node], score);
   add_to(total_, score);
-  has_run_ = has_run_ || score.succeeded > 0;
+  if (score.succeeded > 0) ran_on_.insert(node);
   if (total_.succeeded + total_.failed <= kMostResults) return;
   total_ = {};
   for (auto& [name, each] : by_node_) {
@@ -28,13 +28,14 @@ void Scores::add(const std::string& node, Score score) {
 }
 
 bool Scores::note_running(const std::string& run, const std::string& node, Time since) {
-  has_run_ = true;
+  ran_on_.insert(node);
   return running_.try_emplace(run, Running{node, since}).second;
 }
 
 void Scores::forget(const std::string& node) {
   total_ = elsewhere(node);
   by_node_.erase(node);
+  ran_on_.erase(node);
 }
 
 Scores::Score Scores::elsewhere(const std::string& node) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 
 #include "common/api/time.h"
@@ -21,8 +22,9 @@ class Scores {
   void note_ended(const std::string& run) { running_.erase(run); }
   void forget(const std::string& node);
 
-  // Whether any task has got as far as running, on any node.
-  bool has_run() const { return has_run_; }
+  // Whether any task has got as far as running, on that node or on any other.
+  bool has_run_on(const std::string& node) const { return ran_on_.contains(node); }
+  bool has_run_elsewhere(const std::string& node) const { return ran_on_.size() > ran_on_.count(node); }
   Score elsewhere(const std::string& node) const;
   // How many tasks on other nodes have been running since then or longer. It stops counting at 100.
   int running_elsewhere(const std::string& node, Time since) const;
@@ -36,7 +38,7 @@ class Scores {
   Score total_;
   std::map<std::string, Score> by_node_;
   std::map<std::string, Running> running_;  // By run.
-  bool has_run_ = false;
+  std::set<std::string> ran_on_;
 };
 
 }  // namespace slotwarden::health

@@ -79,6 +79,16 @@ Decisions Negotiator::cycle(Time now, size_t most_placements) {
   return std::move(static_cast<Decisions&>(cycle));
 }
 
+bool Negotiator::suits_another_node(const Constraints& constraints, const Resources& request,
+                                    const std::string& node) const {
+  const Signature task{.constraints = constraints};
+  return std::ranges::any_of(state_->pool.nodes(), [&](const auto& named) {
+    const PoolNode& other = named.second;
+    return other.present && named.first != node && task.allows(other.offer) &&
+           other.would_hold(request, other.offer.allocatable);
+  });
+}
+
 std::vector<Reservation> Negotiator::reservations() const {
   std::vector<Reservation> reservations;
   for (const ActiveReservation& each : state_->reservations) {

@@ -89,6 +89,21 @@ test_a_job_that_every_node_rejects_closes_none_of_them() {
   assert_eq "$(metric slotwarden_node_backoffs_total)" 0
 }
 
+test_failing_jobs_that_are_pinned_to_a_node_do_not_close_it() {
+  local job
+  start_nodes --nodes 2 --cpus 8
+  start_operator
+  for job in {1..12}; do
+    job_manifest "good-$job" true '.template |= (.metadata.annotations["standin/run"] = "10ms" | .spec.nodeName = "sim-1")'
+  done | kubectl create -f -
+  kubectl wait --for=condition=Complete slotjobs --all --timeout 60s
+  for job in {1..4}; do play "bad-$job" '{run: "10ms", failing: "0"}' '{template: {spec: {nodeName: "sim-0"}}}'; done
+  for job in {1..4}; do await_job "bad-$job" '.status | .phase == "Failed" and .requeued == 0'; done
+  play unwelcome '{rejected: "yes"}' '{template: {spec: {nodeName: "sim-0"}}}'
+  await_job unwelcome '.status.waiting.reason == "Rejected" and .status.running == 0'
+  assert_eq "$(metric slotwarden_node_backoffs_total)" 0
+}
+
 test_a_node_is_tried_again_after_its_back_off() {
   start_nodes --cpus 3 --rejecting sim-0
   start_operator

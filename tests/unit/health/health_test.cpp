@@ -25,8 +25,9 @@ class NodeHealth : public testing::Test {
   // Returns the verdicts that have become final.
   std::vector<Reason> end(int tasks, Reason reason, const std::string& node, const JobId& job = kSweep) {
     for (; tasks > 0; --tasks) {
-      health_.ended({std::to_string(next_task_), job, {next_task_, 0}, {.reason = reason, .node = node}},
-                    now_);
+      health_.ended(
+          {std::to_string(next_task_), job, {next_task_, 0}, {.reason = reason, .node = node}, pinned_},
+          now_);
       ++next_task_;
     }
     return verdicts();
@@ -58,6 +59,7 @@ class NodeHealth : public testing::Test {
   Health health_;
   Time now_{1000h};
   TaskIndex next_task_ = 0;
+  bool pinned_ = false;
 };
 
 TEST_F(NodeHealth, AFailureWaitsUntilItsNodeSucceedsOrTenSecondsPass) {
@@ -209,7 +211,7 @@ TEST_F(NodeHealth, ALateSuccessDoesNotReopenANode) {
   EXPECT_EQ(admitted("a"), 100);
 }
 
-TEST_F(NodeHealth, RejectionsCloseANodeToEveryoneOnceTheJobHasRunSomewhere) {
+TEST_F(NodeHealth, RejectionsCloseANodeToEveryoneOnceTheJobHasRunElsewhere) {
   EXPECT_THAT(end(3, kRejected, "a"), ElementsAre(kRejected, kRejected, kRejected));
   EXPECT_EQ(closed_to("a"), "job");
   health_.running("run", kSweep, "b", now_, now_);
@@ -266,6 +268,55 @@ TEST_F(NodeHealth, ADeletedNodesReviewEndsAndItsFailuresAreForgotten) {
   health_.set_worker("a", true);
   end(2, kFailed, "a");
   EXPECT_EQ(closed_to("a"), "none");
+}
+
+TEST_F(NodeHealth, ADeletedNodeLeavesNoClosingAndNoScoreToANewOneOfItsName) {
+  end(20, kSucceeded, "b");
+  end(3, kFailed, "a");
+  health_.forget_node("a", now_);
+  EXPECT_THAT(health_.take_findings().reopened,
+              testing::Contains(testing::Field(&ClosedNode::to, kEveryone)));
+  EXPECT_EQ(closed_to("a"), "none");
+  EXPECT_EQ(health_.next_deadline(), std::nullopt);
+
+  end(3, kFailed, "c");
+  EXPECT_EQ(closed_to("c"), "all") << "the deleted node no longer counts against the namespace's tenth";
+  health_.forget_node("b", now_);
+  end(3, kFailed, "d");
+  EXPECT_THAT(wait(10s), ElementsAre(kFailed, kFailed, kFailed));
+}
+
+TEST_F(NodeHealth, OutcomesThatComeAfterTheirNodesDeletionStartNoRecord) {
+  end(20, kSucceeded, "b");
+  health_.forget_node("a", now_);
+  EXPECT_THAT(end(3, kFailed, "a"), ElementsAre(kFailed, kFailed, kFailed));
+  end(3, kRejected, "a");
+  EXPECT_EQ(closed_to("a"), "none");
+  EXPECT_EQ(health_.next_deadline(), std::nullopt);
+}
+
+TEST_F(NodeHealth, APinnedTasksFailureIsItsOwnHoweverWellItsPeersDidElsewhere) {
+  end(50, kSucceeded, "b");
+  pinned_ = true;
+  EXPECT_THAT(end(20, kFailed, "a"), testing::AllOf(testing::SizeIs(20), Each(kFailed)));
+  EXPECT_EQ(closed_to("a"), "none");
+}
+
+TEST_F(NodeHealth, APinnedJobsRejectionsCloseItsNodeToItAlone) {
+  end(50, kSucceeded, "b");
+  pinned_ = true;
+  end(2, kRejected, "a");
+  EXPECT_EQ(closed_to("a"), "none");
+  end(20, kRejected, "a");
+  EXPECT_EQ(closed_to("a"), "job");
+  EXPECT_EQ(closed_to("a", kOther), "none");
+}
+
+TEST_F(NodeHealth, AJobThatHasRunOnlyOnTheNodeThatRejectsItDoesNotCloseItToOthers) {
+  end(50, kSucceeded, "a");
+  end(20, kNodeOutOfMemory, "a");
+  wait(10s);
+  EXPECT_EQ(closed_to("a"), "job");
 }
 
 TEST_F(NodeHealth, ABackoffFromBeforeARestartLastsUntilItsTime) {
