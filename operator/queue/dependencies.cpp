@@ -9,8 +9,8 @@
 namespace slotwarden::queue {
 namespace {
 
-bool still_needs(const AfterFacts& job, const std::string& name) {
-  return std::ranges::find(job.completed, name) == job.completed.end();
+bool remembers(const AfterFacts& job, const std::string& name) {
+  return std::ranges::find(job.completed, name) != job.completed.end();
 }
 
 Waiting wait_for(const std::vector<std::string>& pending) {
@@ -28,7 +28,7 @@ Dependencies check_dependencies(const std::string& name, const FindJob& find) {
   std::vector<std::string> pending;
   for (const std::string& earlier : job.after) {
     const auto found = find(earlier);
-    if (!still_needs(job, earlier) || (found && found->phase == JobPhase::kCompleted)) {
+    if (found ? found->phase == JobPhase::kCompleted : remembers(job, earlier)) {
       result.completed.push_back(earlier);
     } else if (!found) {
       result.waiting = {

@@ -24,6 +24,9 @@ struct Dependencies {
   std::vector<std::string> completed;  // To be stored, so that these jobs may then be deleted.
 };
 
+// A name stands for the job that has it now. A remembered completion counts only while there is none, and is
+// forgotten once another job takes the name.
+//
 // `find` must know the job `name`. A wait on a cycle is an ordinary one here; see Cycles.
 Dependencies check_dependencies(const std::string& name, const FindJob& find);
 

@@ -14,6 +14,10 @@ bool is_on_cycle(const Job& job) {
   return job.dependency() && job.dependency()->reason == "DependencyCycle";
 }
 
+bool lists(const std::vector<std::string>& names, const Job& job) {
+  return std::ranges::find(names, job.meta().name) != names.end();
+}
+
 }  // namespace
 
 const Job* Queue::find(const std::string& key) const {
@@ -38,6 +42,7 @@ bool Queue::set(SlotJob object, const std::vector<SlotPolicy>& policies) {
   if (!jobs_.contains(key)) {
     jobs_.try_emplace(key, std::move(object), most_stopped_);
     recheck_dependents(key);
+    check_dependents_now(key);
   } else {
     Job& known = jobs_.at(key);
     known.note_version(object.meta.resource_version);
@@ -60,6 +65,7 @@ bool Queue::set(SlotJob object, const std::vector<SlotPolicy>& policies) {
 }
 
 void Queue::remove(const std::string& key) {
+  check_dependents_now(key);
   resume(key);
   unlink(edit(key));
   jobs_.erase(key);
@@ -120,6 +126,18 @@ void Queue::recheck_dependents(const std::string& key) {
   }
 }
 
+// Most checks can wait their turn. Not those of dependents that are wrong about whether this job has
+// completed, when it comes or goes: they would start too early, or miss a completion that is about to vanish.
+void Queue::check_dependents_now(const std::string& key) {
+  const auto dependents = dependents_.find(key);
+  if (dependents == dependents_.end()) return;
+  const Job& job = jobs_.at(key);
+  const bool has_completed = job.stored().phase == JobPhase::kCompleted;
+  for (const std::string& dependent : dependents->second) {
+    if (lists(jobs_.at(dependent).after_facts().completed, job) != has_completed) check(dependent);
+  }
+}
+
 void Queue::check(const std::string& key) {
   unchecked_.erase(key);
   Job& job = jobs_.at(key);
@@ -128,7 +146,9 @@ void Queue::check(const std::string& key) {
     return other != nullptr ? std::optional(other->after_facts()) : std::nullopt;
   };
   const bool was_on_cycle = is_on_cycle(job);
-  Dependencies dependencies = queue::check_dependencies(job.meta().name, sibling);
+  // A job that has finished waits for nothing, and keeps its record of what it ran after.
+  Dependencies dependencies = job.stored().finished ? Dependencies{.completed = job.stored().after_completed}
+                                                    : queue::check_dependencies(job.meta().name, sibling);
   // A job that none runs after is on no cycle, which spares most new jobs the search.
   if (dependencies.waiting && dependencies.waiting->reason == "Dependency" && dependents_.contains(key)) {
     Cycles& cycles = cycles_[job.meta().ns];
@@ -159,7 +179,9 @@ bool Queue::is_awaited(const Job& job) const {
   const auto dependents = dependents_.find(job.meta().key());
   return dependents != dependents_.end() && job.stored().phase == JobPhase::kCompleted &&
          std::ranges::any_of(dependents->second, [&](const std::string& key) {
-           return std::ranges::count(jobs_.at(key).stored().after_completed, job.meta().name) == 0;
+           const Job& dependent = jobs_.at(key);
+           return !dependent.stored().finished && !(lists(dependent.stored().after_completed, job) &&
+                                                    lists(dependent.after_facts().completed, job));
          });
 }
 

@@ -58,6 +58,7 @@ class Queue {
   void unlink(const Job& job);
   void check(const std::string& key);
   void recheck_dependents(const std::string& key);
+  void check_dependents_now(const std::string& key);
   void resume(const std::string& key);
   void schedule_expiry(const Job& job);
   bool is_awaited(const Job& job) const;

@@ -66,6 +66,23 @@ test_a_cycle_in_after_is_named_on_every_job_of_it() {
   await_job a '.status.waiting.reason == "Dependency"'
 }
 
+test_a_dependent_waits_for_a_parent_that_is_submitted_again() {
+  start_nodes
+  start_operator
+  play parent '{run: "10ms"}'
+  play child '{run: "10ms"}' '{after: ["parent", "other"]}'
+  await_job child '.status.afterCompleted == ["parent"]'
+  kubectl delete slotjob parent
+  play parent '{}'
+  play other '{run: "10ms"}'
+  await_job child '.status | .afterCompleted == ["other"] and .waiting.reason == "Dependency"'
+  kubectl delete slotjob parent other
+  await_job child '.status.waiting.reason == "DependencyMissing"'
+  assert_eq "$(count_events start child)" 0
+  play parent '{run: "10ms"}'
+  await_phase child Completed
+}
+
 test_a_refused_template_and_a_deep_queue_cause_no_writes_once_reported() {
   start_nodes
   start_operator

@@ -46,5 +46,13 @@ TEST_F(After, ACompletedJobMayBeDeletedAndIsForgottenOnceNoLongerNamed) {
   EXPECT_THAT(check("last").completed, ElementsAre("gone"));
 }
 
+TEST_F(After, AJobThatIsSubmittedAgainMustCompleteAgain) {
+  jobs_ = {{"last", {.after = {"first"}, .completed = {"first"}}}, {"first", {.phase = JobPhase::kRunning}}};
+  EXPECT_EQ(reason("last"), "Dependency");
+  EXPECT_THAT(check("last").completed, testing::IsEmpty());
+  jobs_["first"].phase = JobPhase::kFailed;
+  EXPECT_EQ(reason("last"), "DependencyFailed");
+}
+
 }  // namespace
 }  // namespace slotwarden::queue

@@ -92,6 +92,43 @@ TEST_F(TheQueue, AJobOutlivesItsTimeUntilItsDependentHasStoredThatItCompleted) {
   EXPECT_THAT(queue_.advance(now_ + 1s), ElementsAre(testing::Field(&ObjectMeta::name, "first")));
 }
 
+TEST_F(TheQueue, ADependentKnowsAtOnceThatItsParentCompletedAndWentOrCameAgain) {
+  SlotJob second = a_job("second");
+  second.spec.after = {"first"};
+  for (const SlotJob& job : {a_job("first"), second}) queue_.set(job, {});
+  run_one("lab/first", Reason::kSucceeded);
+  store("lab/first");
+  queue_.remove("lab/first");
+  EXPECT_EQ(may_start("lab/second"), std::nullopt);
+  queue_.set(a_job("first"), {});
+  EXPECT_EQ(may_start("lab/second"), 0);
+  queue_.remove("lab/first");
+  store("lab/second");
+  EXPECT_EQ(queue_.find("lab/second")->stored().waiting.value_or(Waiting{}).reason, "DependencyMissing");
+}
+
+TEST_F(TheQueue, AParentThatComesAgainAfterItsDependentMakesACycle) {
+  SlotJob second = a_job("second");
+  second.spec.after = second.status.after_completed = {"first"};
+  SlotJob first = a_job("first");
+  first.spec.after = {"second"};
+  for (const SlotJob& job : {second, first}) queue_.set(job, {});
+  queue_.advance(now_);
+  for (const char* key : {"lab/first", "lab/second"})
+    EXPECT_EQ(queue_.find(key)->dependency().value_or(Waiting{}).reason, "DependencyCycle");
+}
+
+TEST_F(TheQueue, AFinishedJobsStatusIgnoresAParentThatIsSubmittedAgain) {
+  SlotJob second = a_job("second");
+  second.spec.after = second.status.after_completed = {"first"};
+  queue_.set(second, {});
+  queue_.advance(now_);
+  run_one("lab/second", Reason::kSucceeded);
+  store("lab/second");
+  queue_.set(a_job("first"), {});
+  EXPECT_FALSE(queue_.begin_store("lab/second", {}, now_));
+}
+
 TEST_F(TheQueue, ARefusedJobPausesLongerEachTimeAndThenStartsOnePodMoreForEachThatIsBound) {
   queue_.set(a_job("a", 100), {});
   for (const Duration pause : {1s, 2s, 4s}) {
