@@ -10,8 +10,8 @@ include(cmake/Targets.cmake)
 
 foreach(folder
   common/base common/api common/runtime common/http common/kube common/metrics
-  operator/negotiator operator/queue operator/runs operator/health operator/cluster operator/effects
-  operator/controller operator/helm operator
+  operator/admission operator/negotiator operator/queue operator/runs operator/health operator/cluster
+  operator/effects operator/controller operator/helm operator
   shim/cgroup shim/slot shim/hook shim/install shim/agent
   cli/terminal cli/session cli/objects cli/doctor cli/commands cli)
   add_subdirectory(${folder})

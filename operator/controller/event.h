@@ -10,6 +10,7 @@
 #include "common/api/quota_group.h"
 #include "common/api/slot_job.h"
 #include "common/api/slot_policy.h"
+#include "operator/admission/objects.h"
 
 // What the watches tell the operator. An object by itself is new or has changed.
 namespace slotwarden::controller {
@@ -32,16 +33,19 @@ struct JobUnreadable {
   std::string problem;
 };
 
-struct ResourceQuotaChanged {
-  std::string ns;
+// One of the objects that decide whether a pod is admitted and bound.
+struct AdmissionChanged {
+  admission::Object object;
+  bool deleted = false;  // Then only its namespace and name are known.
 };
 
-// Everything has been listed, in this order: nodes, reports, policies and groups; then jobs, whose holds are
-// weighed against the policies; then pods, since one whose job is unknown is taken for an orphan.
+// Everything has been listed, in this order: nodes, reports, policies, groups and what admission goes by;
+// then jobs, which are weighed against those; then pods, since one whose job is unknown is taken for an
+// orphan.
 struct Listed {};
 
 using Event = std::variant<Node, Deleted<Node>, ReportSeen, Deleted<NodeReport>, SlotPolicy,
                            Deleted<SlotPolicy>, QuotaGroup, Deleted<QuotaGroup>, SlotJob, Deleted<SlotJob>,
-                           JobUnreadable, ResourceQuotaChanged, Pod, Deleted<Pod>, Listed>;
+                           JobUnreadable, AdmissionChanged, Pod, Deleted<Pod>, Listed>;
 
 }  // namespace slotwarden::controller

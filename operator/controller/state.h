@@ -3,6 +3,8 @@
 #include <map>
 #include <string>
 
+#include "operator/admission/dry_run_schedule.h"
+#include "operator/admission/namespaces.h"
 #include "operator/cluster/groups.h"
 #include "operator/cluster/nodes.h"
 #include "operator/controller/debounce.h"
@@ -61,7 +63,7 @@ class State {
   void on(SlotJob job);
   void on(const Deleted<SlotJob>& job);
   void on(const JobUnreadable& job);
-  void on(const ResourceQuotaChanged& quota);
+  void on(AdmissionChanged change);
   void on(Pod pod);
   void on(Deleted<Pod> pod);
   void on(Listed);
@@ -105,6 +107,15 @@ class State {
   const queue::Job* job_of(const runs::Run& run) const;
   static health::JobId id_of(const queue::Job& job);
 
+  // state_admission.cpp: what a namespace makes of a job's pods.
+  void follow_namespaces();
+  void renew_terms(const queue::Job& job);
+  static std::string pod_for(const queue::Job& job, runs::PodOrder order);
+  void refused(const runs::Run& run, const effects::Refusal& refusal, const std::string& digest);
+  Waiting with_rule_named(const std::string& ns, Waiting why) const;
+  void send_dry_run();
+  void on(const effects::PodDryRun& answer);
+
   void request(effects::Request request) { effects_.requests.push_back(std::move(request)); }
   void notify(effects::Notice notice) { effects_.notices.push_back(std::move(notice)); }
 
@@ -115,6 +126,8 @@ class State {
 
   cluster::Nodes nodes_;
   cluster::Groups groups_;
+  admission::Namespaces namespaces_;
+  admission::DryRunSchedule dry_runs_;
   queue::Queue queue_;
   queue::StatusSchedule status_schedule_;
   runs::RunTable runs_;

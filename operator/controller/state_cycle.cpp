@@ -19,12 +19,14 @@ constexpr Duration kYoungestRefreshedMessage = std::chrono::seconds(10);
 effects::Effects State::cycle(Time now) {
   now_ = now;
   pass_time();
+  follow_namespaces();
   advance_runs();
   record_findings();
   publish_offers();
   publish_demands();
   negotiate();
   create_pods();
+  send_dry_run();
   refresh_reasons();
   refresh_messages();
   store_job_statuses();
@@ -36,7 +38,7 @@ std::optional<Time> State::next_deadline() const {
   return earliest({nodes_.next_deadline(), queue_.next_deadline(), status_schedule_.next_deadline(),
                    runs_.next_deadline(), health_.next_deadline(), negotiate_again_, reasons_.next_deadline(),
                    messages_.next_deadline(), policy_statuses_.next_deadline(),
-                   group_statuses_.next_deadline()});
+                   group_statuses_.next_deadline(), dry_runs_.next_deadline()});
 }
 
 void State::pass_time() {

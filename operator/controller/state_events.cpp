@@ -71,8 +71,10 @@ void State::on(const Deleted<QuotaGroup>& group) {
   groups_.remove(group.meta.name);
 }
 
-void State::on(const ResourceQuotaChanged& quota) {
-  queue_.resource_quota_changed(quota.ns);
+void State::on(AdmissionChanged change) {
+  if (const auto* quota = std::get_if<admission::ResourceQuota>(&change.object))
+    queue_.resource_quota_changed(quota->meta.ns);
+  change.deleted ? namespaces_.remove(change.object, now_) : namespaces_.set(std::move(change.object), now_);
 }
 
 void State::on(SlotJob job) {
@@ -81,6 +83,7 @@ void State::on(SlotJob job) {
   if (meta.deletion_requested) return remove_job(meta.key(), Disposal::kOrphan);
   if (!queue_.set(std::move(job), nodes_.policies())) return;
   withdraw_placed(meta);  // They were sized and placed for the old spec.
+  renew_terms(*queue_.find(meta.key()));
   recheck(runs_.of_job(meta.uid));
   health_.job_respecified(id_of(*queue_.find(meta.key())));
   meet_pods_of_unreadable(meta.uid);
@@ -106,6 +109,7 @@ void State::remove_job(const std::string& key, Disposal pods) {
   }
   clean_up(finished_pods_.job_gone(job->meta().uid, pods));
   health_.forget_job(id_of(*job));
+  dry_runs_.forget(key);
   status_schedule_.forget(job->meta());
   negotiator_.remove_demand(key);  // A new job of its name starts at the back of the line.
   queue_.remove(key);

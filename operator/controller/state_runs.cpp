@@ -48,28 +48,13 @@ void State::create_pod(const runs::Run& run, const queue::Job& job) {
   const std::string& digest = job.tasks().digest();
   const auto [task, number] = run.attempts.front();
   try {
-    std::string pod =
-        runs::make_pod(job.meta(), job.spec(), digest, {task, number, run.node, run.granted, run.fixed_slot});
+    std::string pod = pod_for(job, {task, number, run.node, run.granted, run.fixed_slot});
     request(effects::CreatePod{{run.ns, run.name}, digest, std::move(pod)});
   } catch (const Error& error) {
-    return refused(run, {.lasting = true, .why = {.message = quoted_sentence(error.what())}}, digest);
+    return refused(run, {effects::Refusal::Cause::kTemplate, {.message = quoted_sentence(error.what())}},
+                   digest);
   }
   runs_.apply(run.key(), runs::CreationSent{});
-}
-
-// If the pod does turn up, it is adopted: its name is still that of the task's next attempt.
-void State::refused(const runs::Run& run, const effects::Refusal& refusal, const std::string& digest) {
-  const queue::Job* job = job_of(run);
-  withdraw(run);
-  if (job == nullptr || job->tasks().digest() != digest) return;
-  withdraw_placed(job->meta());
-  if (refusal.lasting) {
-    queue_.edit(job->meta().key()).hold_idle(refusal.why.message);
-  } else {
-    queue_.pause(job->meta().key(), refusal.why, now_);
-  }
-  notify(effects::JobWarning{job->meta(), refusal.lasting ? "CannotStart" : refusal.why.reason,
-                             refusal.why.message});
 }
 
 void State::advance(const runs::Run& run) {
@@ -108,7 +93,8 @@ void State::advance(const runs::Run& run) {
 bool State::is_pinned(const runs::Run& run, const queue::Job& job) const {
   const PodTemplate& pod = job.spec().pod;
   return (pod.needs_scheduler && job.spec().count == 1) ||
-         !negotiator_.suits_another_node(pod.constraints, job.spec().request(), run.node);
+         !negotiator_.suits_another_node(pod.constraints, job.request_of(run.attempts.front().task),
+                                         run.node);
 }
 
 void State::record(const health::EndedAttempt& ended) {

@@ -1,9 +1,12 @@
 #include "operator/controller/watches.h"
 
-#include "common/api/fields.h"
-
 namespace slotwarden::controller {
 namespace {
+
+constexpr kube::Resource kLimitRanges{"v1", "limitranges"};
+constexpr kube::Resource kVolumeClaims{"v1", "persistentvolumeclaims"};
+constexpr kube::Resource kPriorityClasses{"scheduling.k8s.io/v1", "priorityclasses"};
+constexpr kube::Resource kStorageClasses{"storage.k8s.io/v1", "storageclasses"};
 
 template <class T>
 auto watch(kube::Client& client, kube::Selection selection, kube::WatchHandlers<T> handlers) {
@@ -16,13 +19,10 @@ ObjectMeta meta_of(const kube::ObjectId& id) {
 
 }  // namespace
 
-void from_json(const nlohmann::json& json, ResourceQuota& quota) {
-  read(json, "metadata", quota.meta);
-}
-
 Watches::Watches(kube::Client& client, std::function<void(Event)> deliver)
     : client_(client), deliver_(std::move(deliver)) {
   watch_pool();
+  watch_admission();
 }
 
 template <class T>
@@ -42,6 +42,7 @@ kube::WatchHandlers<T> Watches::handlers() {
 
 void Watches::start_next() {
   if (!nodes_->synced() || !reports_->synced() || !policies_->synced() || !groups_->synced()) return;
+  if (!unlisted_.empty()) return;
   if (!jobs_) return watch_jobs();
   if (!pods_ && jobs_->synced()) watch_pods();
 }
@@ -57,16 +58,37 @@ void Watches::watch_pool() {
   groups_ = watch(client_, {kube::kQuotaGroups}, handlers<QuotaGroup>());
 }
 
+template <class T>
+void Watches::watch_for_admission(kube::Resource resource) {
+  const std::string name(resource.plural);
+  unlisted_.insert(name);
+  admission_.push_back(
+      watch<T>(client_, {resource},
+               {.changed = [this](T object) { deliver_(AdmissionChanged{std::move(object)}); },
+                .deleted = [this](const kube::ObjectId& id,
+                                  const auto&) { deliver_(AdmissionChanged{T{meta_of(id)}, true}); },
+                .synced =
+                    [this, name] {
+                      unlisted_.erase(name);
+                      start_next();
+                    }}));
+}
+
+void Watches::watch_admission() {
+  watch_for_admission<admission::Namespace>(kube::kNamespaces);
+  watch_for_admission<admission::LimitRange>(kLimitRanges);
+  watch_for_admission<admission::ResourceQuota>(kube::kResourceQuotas);
+  watch_for_admission<admission::PriorityClass>(kPriorityClasses);
+  watch_for_admission<admission::StorageClass>(kStorageClasses);
+  watch_for_admission<admission::VolumeClaim>(kVolumeClaims);
+}
+
 void Watches::watch_jobs() {
   auto on_job = handlers<SlotJob>();
   on_job.malformed = [this](const kube::ObjectId& id, const std::string& problem) {
     deliver_(JobUnreadable{meta_of(id), problem});
   };
   jobs_ = watch(client_, {kube::kSlotJobs}, on_job);
-  resource_quotas_ = watch<ResourceQuota>(
-      client_, {kube::kResourceQuotas},
-      {.changed = [this](const ResourceQuota& quota) { deliver_(ResourceQuotaChanged{quota.meta.ns}); },
-       .deleted = [this](const kube::ObjectId& id, const auto&) { deliver_(ResourceQuotaChanged{id.ns}); }});
 }
 
 void Watches::watch_pods() {

@@ -2,18 +2,13 @@
 
 #include <functional>
 #include <memory>
+#include <set>
+#include <vector>
 
 #include "common/kube/watch.h"
 #include "operator/controller/event.h"
 
 namespace slotwarden::controller {
-
-// Only that it has changed matters.
-struct ResourceQuota {
-  ObjectMeta meta;
-};
-
-void from_json(const nlohmann::json& json, ResourceQuota& quota);
 
 // Follows the cluster from construction on, and delivers it as events, first in the order that `Listed`
 // gives.
@@ -30,6 +25,9 @@ class Watches {
   kube::WatchHandlers<T> handlers();
   void start_next();
   void watch_pool();
+  void watch_admission();
+  template <class T>
+  void watch_for_admission(kube::Resource resource);
   void watch_jobs();
   void watch_pods();
 
@@ -39,8 +37,9 @@ class Watches {
   Watch<NodeReport> reports_;
   Watch<SlotPolicy> policies_;
   Watch<QuotaGroup> groups_;
+  std::vector<std::shared_ptr<void>> admission_;  // A Watch of each kind of admission::Object.
+  std::set<std::string> unlisted_;                // Those that have yet to deliver their first list.
   Watch<SlotJob> jobs_;
-  Watch<ResourceQuota> resource_quotas_;
   Watch<Pod> pods_;
 };
 

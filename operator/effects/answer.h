@@ -13,7 +13,16 @@ namespace slotwarden::effects {
 
 // Why the API server would not create a pod.
 struct Refusal {
-  bool lasting = false;  // Only a change to the job, or to what it is checked against, can help.
+  enum class Cause {
+    kTemplate,       // The pod is not valid.
+    kRule,           // A LimitRange, Pod Security, an admission policy or a webhook.
+    kWholeQuota,     // It is larger than all of a ResourceQuota.
+    kFullQuota,      // It is larger than what is left of one.
+    kPodCountQuota,  // The same, and that quota is on count/pods.
+    kServer,         // A trouble that should pass, whatever the pod.
+  };
+
+  Cause cause = Cause::kServer;
   Waiting why;
 };
 
@@ -21,6 +30,12 @@ struct PodCreated {
   std::string run;
   std::string digest;              // As in the request.
   std::optional<Refusal> refusal;  // The pod may exist all the same, if an earlier try got no answer.
+};
+
+struct PodDryRun {
+  ObjectMeta job;
+  TaskIndex task = 0;
+  std::optional<Refusal> refusal;
 };
 
 struct PodLookedUp {
@@ -49,7 +64,7 @@ struct StatusNotStored {
   std::optional<std::string> refusal;  // The server's words, if it is likely to say them again.
 };
 
-using Answer =
-    std::variant<PodCreated, PodLookedUp, EventsLookedUp, StopRefused, StatusStored, StatusNotStored>;
+using Answer = std::variant<PodCreated, PodDryRun, PodLookedUp, EventsLookedUp, StopRefused, StatusStored,
+                            StatusNotStored>;
 
 }  // namespace slotwarden::effects

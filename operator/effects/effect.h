@@ -12,10 +12,16 @@
 // All that the operator does to the world, as values.
 namespace slotwarden::effects {
 
-// These four are answered. See answer.h.
+// These five are answered. See answer.h.
 struct CreatePod {
   runs::PodId pod;  // Without a UID.
   std::string digest;
+  std::string json;
+};
+// Asks whether the API server would create it.
+struct DryRunPod {
+  ObjectMeta job;
+  TaskIndex task = 0;
   std::string json;
 };
 struct LookUpPod {
@@ -65,9 +71,9 @@ struct StoreGroupStatus {
 // So that its past use has a place too.
 struct CreateDefaultGroup {};
 
-using Request =
-    std::variant<CreatePod, LookUpPod, LookUpEvents, StoreStatus, StopPod, ForceDeletePod, RemoveFinalizer,
-                 DeletePod, DeleteJob, StoreBackoff, StorePolicyStatus, StoreGroupStatus, CreateDefaultGroup>;
+using Request = std::variant<CreatePod, DryRunPod, LookUpPod, LookUpEvents, StoreStatus, StopPod,
+                             ForceDeletePod, RemoveFinalizer, DeletePod, DeleteJob, StoreBackoff,
+                             StorePolicyStatus, StoreGroupStatus, CreateDefaultGroup>;
 
 // These become events, log lines and metrics.
 struct Negotiated {

@@ -57,6 +57,12 @@ kube::Request request_for(const CreatePod& effect) {
   return request;
 }
 
+kube::Request request_for(const DryRunPod& effect) {
+  kube::Request request = request_for(CreatePod{.pod = {.ns = effect.job.ns}, .json = effect.json});
+  request.query.emplace_back("dryRun", "All");
+  return request;
+}
+
 kube::Request request_for(const LookUpPod& effect) {
   return kube::get(target_of(effect.pod));
 }
@@ -126,30 +132,6 @@ kube::Request request_for(const CreateDefaultGroup&) {
   return kube::create({kube::kQuotaGroups},
                       fmt::format(R"({{"apiVersion":"{}","kind":"QuotaGroup","metadata":{{"name":"{}"}}}})",
                                   names::kApiVersion, names::kDefaultGroup));
-}
-
-std::optional<Refusal> refusal_in(const kube::Response& creation) {
-  if (creation.ok() || creation.already_exists()) return std::nullopt;
-  constexpr std::string_view kForbidden = "is forbidden: ";
-  std::string_view cause = creation.message;
-  if (const size_t start = cause.find(kForbidden); start != std::string_view::npos)
-    cause.remove_prefix(start + kForbidden.size());
-  if (const size_t start = cause.find("unknown field"); start != std::string_view::npos)
-    cause.remove_prefix(start);
-  const std::string message = "The API server refuses its pods: " + quoted_sentence(cause);
-
-  if (says(creation, "exceeded quota") || says(creation, "status unknown for quota") ||
-      says(creation, "on resourcequotas")) {
-    return Refusal{.why = {.reason = "ResourceQuota",
-                           .message = message,
-                           .remedy = "Wait, or have the ResourceQuota raised."}};
-  }
-  // These pass: a new namespace gets its service account a moment late, and the chart may be mid-upgrade.
-  const bool passing = creation.transient() || creation.conflict() || creation.not_found() ||
-                       says(creation, "error looking up service account") ||
-                       says(creation, "being terminated") || says(creation, "RuntimeClass") ||
-                       says(creation, "cannot create resource");
-  return Refusal{!passing, {.reason = "PodRefused", .message = message}};
 }
 
 std::optional<std::string> missing_in(const kube::Response& look_up, const std::string& job_uid) {

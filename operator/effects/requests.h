@@ -8,6 +8,7 @@
 namespace slotwarden::effects {
 
 kube::Request request_for(const CreatePod& effect);
+kube::Request request_for(const DryRunPod& effect);
 kube::Request request_for(const LookUpPod& effect);
 kube::Request request_for(const LookUpEvents& effect);
 kube::Request request_for(const StoreStatus& effect);
@@ -22,8 +23,6 @@ kube::Request request_for(const StorePolicyStatus& effect);
 kube::Request request_for(const StoreGroupStatus& effect);
 kube::Request request_for(const CreateDefaultGroup& effect);
 
-// Nothing if the pod exists.
-std::optional<Refusal> refusal_in(const kube::Response& creation);
 // As in PodLookedUp.
 std::optional<std::string> missing_in(const kube::Response& look_up, const std::string& job_uid);
 Answer answer_in(const kube::Response& status_write, ObjectMeta job);

@@ -2,6 +2,7 @@
 
 #include "common/base/text.h"
 #include "common/runtime/log.h"
+#include "operator/effects/refusal.h"
 #include "operator/effects/requests.h"
 
 namespace slotwarden::effects {
@@ -25,6 +26,12 @@ void Writer::write(const CreatePod& effect) {
                  if (refusal) runtime::log_debug("pod refused", {{"pod", run}, {"error", response.message}});
                  answered_(PodCreated{run, digest, std::move(refusal)});
                });
+}
+
+void Writer::write(const DryRunPod& effect) {
+  client_.send(request_for(effect), [this, job = effect.job, task = effect.task](const auto& response) {
+    answered_(PodDryRun{job, task, refusal_in(response)});
+  });
 }
 
 void Writer::write(const LookUpPod& effect) {

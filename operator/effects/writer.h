@@ -20,6 +20,7 @@ class Writer {
 
  private:
   void write(const CreatePod& effect);
+  void write(const DryRunPod& effect);
   void write(const LookUpPod& effect);
   void write(const LookUpEvents& effect);
   void write(const StoreStatus& effect);

@@ -9,14 +9,25 @@
 namespace slotwarden::negotiator {
 namespace {
 
-Autocluster* next_task(const QueuedJob& job) {
-  const auto found = std::ranges::find_if(job.batches, [](const auto& batch) { return batch.count > 0; });
-  return found == job.batches.end() ? nullptr : found->autocluster.get();
+bool is_too_large(State& state, const Group& group, Autocluster& task) {
+  return reason_from_nodes(state.pool, task, state.now) == WaitReason::kTooLarge ||
+         (group.in_tree() && !caps_could_admit(group, task.request, false));
+}
+
+// One that has grown too large ever to start speaks for its job only when no other waits.
+Autocluster* next_task(State& state, const QueuedJob& job) {
+  Autocluster* next = nullptr;
+  for (const auto& [task, count] : job.batches) {
+    if (count == 0) continue;
+    if (next != nullptr && !is_too_large(state, *job.submitter->group, *next)) break;
+    next = task.get();
+  }
+  return next;
 }
 
 // Reasons that last come first, so that tasks starting and ending elsewhere seldom change the answer.
 std::optional<WaitReason> reason_of(State& state, const QueuedJob& job) {
-  Autocluster* task = next_task(job);
+  Autocluster* task = next_task(state, job);
   if (task == nullptr) return std::nullopt;
   if (job.may_start <= 0) return WaitReason::kMaxRunning;
   const Group& group = *job.submitter->group;
@@ -100,7 +111,7 @@ Waiting word(State& state, QueuedJob& job, WaitReason reason) {
     default:
       break;
   }
-  Autocluster& task = *next_task(job);
+  Autocluster& task = *next_task(state, job);
   Waiting waiting = details_from_nodes(state.pool, task, state.now);
   if (reason == WaitReason::kGroupQuota) {
     word_quota(state, group, task, waiting);

@@ -1,5 +1,6 @@
 #include "operator/negotiator/work.h"
 
+#include <algorithm>
 #include <array>
 
 namespace slotwarden::negotiator {
@@ -18,10 +19,13 @@ Demand demand_of(const ObjectMeta& job, const JobSpec& spec) {
 RunningTask running_task_of(const JobSpec& spec, const Pod& pod) {
   // The spec may have been changed since, even to a group that its namespace may not use.
   const bool noted = pod.task && !pod.task->group.empty();
+  Resources granted = pod.requests;
+  granted.memory =
+      std::max(granted.memory, pod.slot_memory);  // It may request a little less, to be Burstable.
   return {
       .submitter = {noted ? pod.task->group : spec.group, pod.meta.ns, noted ? pod.task->user : spec.user},
       .node = pod.place(),
-      .granted = pod.requests,
+      .granted = std::move(granted),
       .fixed_slot = pod.task ? pod.task->fixed_slot : "",
       .started = pod.meta.created,
       .max_runtime = spec.max_runtime,

@@ -1,1 +1,1 @@
-slotwarden_library(queue PUBLIC negotiator)
+slotwarden_library(queue PUBLIC admission negotiator)

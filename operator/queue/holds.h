@@ -7,6 +7,9 @@
 // What releases a held task, and how its owner is told.
 namespace slotwarden::queue {
 
+// The subcode of a hold for CannotStart whose pods a rule refuses. HTCondor gives an errno there: EPERM.
+inline constexpr int kSubcodeRefused = 1;
+
 // Changes whenever the pods that the spec makes would. It is the `limit` of a hold for CannotStart.
 std::string template_digest(const JobSpec& spec);
 

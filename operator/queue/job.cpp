@@ -1,5 +1,7 @@
 #include "operator/queue/job.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -67,6 +69,22 @@ bool Job::set_dependencies(Dependencies dependencies) {
   return true;
 }
 
+const admission::Terms& Job::terms() const {
+  static const admission::Terms kNone;
+  return terms_ ? *terms_ : kNone;
+}
+
+void Job::set_terms(admission::Terms terms) {
+  terms_ = std::make_unique<admission::Terms>(std::move(terms));
+  refresh_message();
+}
+
+Resources Job::request_at(Bytes memory) const {
+  Resources request{spec().cpus, memory, spec().pod.extended};
+  request.raise_to(terms().smallest_slot);
+  return request;
+}
+
 std::optional<int32_t> Job::may_start(const RunSummary& runs) const {
   std::optional<int32_t> most;
   const auto bound = [&](int32_t by) { most = std::max(0, std::min(by, most.value_or(by))); };
@@ -82,8 +100,10 @@ std::optional<int32_t> Job::may_start(const RunSummary& runs) const {
 
 std::optional<negotiator::Demand> Job::renew_demand(const RunSummary& runs) {
   batch_keys_.clear();
-  if (stored_.finished || dependency_ || (throttle_ && throttle_->is_paused())) return std::nullopt;
-  const std::vector<Tasks::Batch> batches = tasks_.batches();
+  if (stored_.finished || dependency_ || terms().unusable_claim) return std::nullopt;
+  std::vector<Tasks::Batch> batches = tasks_.batches();
+  if (throttle_)
+    std::erase_if(batches, [&](const Tasks::Batch& each) { return throttle_->stops(each.memory); });
   if (batches.empty()) return std::nullopt;
   if (!spec().pod.problem.empty()) {
     hold_idle(quoted_sentence(spec().pod.problem));
@@ -93,7 +113,7 @@ std::optional<negotiator::Demand> Job::renew_demand(const RunSummary& runs) {
   negotiator::Demand demand = negotiator::demand_of(meta_, spec());
   demand.may_start = may_start(runs);
   for (const Tasks::Batch& batch : batches) {
-    demand.batches.push_back({{spec().cpus, batch.memory, spec().pod.extended}, batch.count});
+    demand.batches.push_back({request_at(batch.memory), batch.count});
     batch_keys_.push_back(batch.key);
   }
   return demand;
@@ -115,10 +135,11 @@ void Job::throttle(Waiting why) {
   throttle_->restart(std::move(why));
 }
 
-std::optional<Duration> Job::pause(Waiting why) {
+std::optional<Duration> Job::pause(Waiting why, Bytes size) {
   accepted_digest_.clear();
+  if (throttle_ && throttle_->why().remedy != why.remedy) refresh_message();
   throttle(std::move(why));
-  return throttle_->is_paused() ? std::nullopt : std::optional(throttle_->pause());
+  return throttle_->pause(size);
 }
 
 void Job::resume() {
@@ -130,6 +151,22 @@ void Job::hold_idle(const std::string& message) {
   tasks_.hold_idle(message);
 }
 
+std::string Job::word_refusal(TaskIndex task, const Waiting& why) const {
+  const std::string growth = has_grown(task) ? fmt::format("retry.memory has raised task {} to {}. ", task,
+                                                           to_string(tasks_.size_of(task)))
+                                             : "";
+  return fmt::format("{}{} {} That releases it.", growth, why.message, why.remedy);
+}
+
+void Job::hold_refused(TaskIndex task, const Waiting& why) {
+  accepted_digest_.clear();
+  tasks_.hold_refused(tasks_.size_of(task), word_refusal(task, why));
+}
+
+void Job::reword_refusal(TaskIndex task, const Waiting& why) {
+  tasks_.hold_refused(Bytes{INT64_MAX}, word_refusal(task, why));
+}
+
 std::optional<Waiting> Job::why_waiting(const Obstacles& obstacles) const {
   if (!obstacles.runs.stop_refusal.empty()) {
     return Waiting{
@@ -139,8 +176,9 @@ std::optional<Waiting> Job::why_waiting(const Obstacles& obstacles) const {
   }
   if (spec().hold) return std::nullopt;
   if (dependency_) return dependency_;
-  if (throttle_ &&
-      (throttle_->allows(obstacles.runs.unbound) == 0 || (obstacles.negotiator && obstacles.turned_away))) {
+  if (terms().unusable_claim && tasks_.idle() > 0) return terms().unusable_claim;
+  if (throttle_ && (throttle_->allows(obstacles.runs.unbound) == 0 ||
+                    (obstacles.negotiator ? obstacles.turned_away : throttle_->is_paused()))) {
     return throttle_->why();
   }
   if (!obstacles.runs.slow_start.empty()) return Waiting{"SlowStart", obstacles.runs.slow_start};

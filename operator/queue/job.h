@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "operator/admission/terms.h"
 #include "operator/negotiator/work.h"
 #include "operator/queue/dependencies.h"
 #include "operator/queue/tasks.h"
@@ -59,6 +60,14 @@ class Job {
   // Why `after` holds it back. A job that has `after` starts nothing until `set_dependencies` says so.
   const std::optional<Waiting>& dependency() const { return dependency_; }
 
+  // What its namespace means for its pods.
+  const admission::Terms& terms() const;
+  void set_terms(admission::Terms terms);
+  // The slot that a task asks for: its own size, or the smallest that its namespace admits.
+  Resources request_of(TaskIndex task) const { return request_at(tasks_.size_of(task)); }
+  // Whether retry.memory has raised that.
+  bool has_grown(TaskIndex task) const { return request_of(task) != request_at(spec().memory); }
+
   // What it wants started now, or nothing. `start` refers to the batches of the latest answer.
   std::optional<negotiator::Demand> renew_demand(const RunSummary& runs);
   bool has_demand() const { return !batch_keys_.empty(); }
@@ -74,11 +83,15 @@ class Job {
   void pod_created(const std::string& digest) { accepted_digest_ = digest; }
   void pod_bound();
   void throttle(Waiting why);
-  // Throttles it and stops it. Returns for how long, or nothing if it is paused already.
-  std::optional<Duration> pause(Waiting why);
+  // Throttles it, and stops its tasks of this size or more. Returns as Throttle::pause does.
+  std::optional<Duration> pause(Waiting why, Bytes size);
   void resume();
   // The API server will never take pods of this template.
   void hold_idle(const std::string& message);
+  // A rule refuses this task's pod. It is held, with the idle tasks that are no smaller.
+  void hold_refused(TaskIndex task, const Waiting& why);
+  void reword_refusal(TaskIndex task, const Waiting& why);
+  void release_refused() { tasks_.release_refused(); }
   // Until the API server has taken a pod of the present template, one is tried at a time.
   bool template_is_accepted() const { return accepted_digest_ == tasks_.digest(); }
 
@@ -91,6 +104,8 @@ class Job {
   void refresh_message() { refresh_message_ = true; }
 
  private:
+  Resources request_at(Bytes memory) const;
+  std::string word_refusal(TaskIndex task, const Waiting& why) const;
   std::optional<int32_t> may_start(const RunSummary& runs) const;
   std::optional<Waiting> why_waiting(const Obstacles& obstacles) const;
 
@@ -101,6 +116,7 @@ class Job {
   std::string release_;  // The annotation's value that was last acted on.
   std::vector<std::string> after_completed_;
   std::optional<Waiting> dependency_;
+  std::unique_ptr<admission::Terms> terms_;  // Null for the defaults, which most jobs have.
   std::unique_ptr<Throttle> throttle_;
   std::string accepted_digest_;
   std::vector<Bytes> batch_keys_;

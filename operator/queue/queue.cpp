@@ -25,14 +25,22 @@ const Job* Queue::find(const std::string& key) const {
   return found == jobs_.end() ? nullptr : &found->second;
 }
 
+std::vector<const Job*> Queue::unfinished_in(const std::string& ns) const {
+  std::vector<const Job*> found;
+  for (auto job = jobs_.lower_bound(ns + "/"); job != jobs_.end() && job->second.meta().ns == ns; ++job) {
+    if (!job->second.stored().finished) found.push_back(&job->second);
+  }
+  return found;
+}
+
 Job& Queue::edit(const std::string& key) {
   changed_.insert(key);
   return jobs_.at(key);
 }
 
 void Queue::mark_namespace_changed(const std::string& ns) {
-  for (auto job = jobs_.lower_bound(ns + "/"); job != jobs_.end() && job->second.meta().ns == ns; ++job) {
-    if (job->second.has_demand()) changed_.insert(job->first);
+  for (const Job* job : unfinished_in(ns)) {
+    if (job->has_demand()) changed_.insert(job->meta().key());
   }
 }
 
@@ -80,12 +88,17 @@ void Queue::policies_changed(const std::vector<SlotPolicy>& policies) {
   }
 }
 
-void Queue::pause(const std::string& key, Waiting why, Time now) {
+void Queue::pause(const std::string& key, Waiting why, Time now, Bytes size) {
   Job& job = edit(key);
-  if (const auto length = job.pause(std::move(why))) {
+  if (const auto length = job.pause(std::move(why), size)) {
     paused_[job.meta().ns].push_back(key);
     resumptions_.set(key, now + *length);
   }
+}
+
+void Queue::set_terms(const std::string& key, admission::Terms terms) {
+  resume(key);
+  edit(key).set_terms(std::move(terms));
 }
 
 void Queue::resume(const std::string& key) {

@@ -20,6 +20,7 @@ class Queue {
 
   const std::map<std::string, Job>& jobs() const { return jobs_; }
   const Job* find(const std::string& key) const;
+  std::vector<const Job*> unfinished_in(const std::string& ns) const;
   // The job, which must exist. It then counts as changed.
   Job& edit(const std::string& key);
   // For a change in what its demand or status is made from, outside the job.
@@ -32,9 +33,10 @@ class Queue {
   void remove(const std::string& key);
   void policies_changed(const std::vector<SlotPolicy>& policies);
 
-  // The API server will not take the job's pods for now. It tries again later, or when a ResourceQuota of
-  // its namespace changes.
-  void pause(const std::string& key, Waiting why, Time now);
+  // The API server will not take the job's pods of this size or more for now. It tries again later, on new
+  // terms, or when a ResourceQuota of its namespace changes.
+  void pause(const std::string& key, Waiting why, Time now, Bytes size = {});
+  void set_terms(const std::string& key, admission::Terms terms);
   void resource_quota_changed(const std::string& ns);
 
   // Resumes jobs and checks dependencies. Returns the jobs whose time to live is over.

@@ -123,18 +123,22 @@ bool Tasks::take_held(TaskIndex index) {
   return true;
 }
 
+Bytes Tasks::size_of_batch(Bytes key) const {
+  const Bytes usual = usual_size(spec_, grown_, succeeded_.size());
+  const Bytes most = spec_.retry_memory ? std::max(spec_.memory, spec_.retry_memory->max) : spec_.memory;
+  return std::clamp(key, usual, most);
+}
+
 std::vector<Tasks::Batch> Tasks::batches() const {
   if (spec_.hold || is_stopped()) return {};
   std::vector<Batch> batches;
-  const Bytes usual = usual_size(spec_, grown_, succeeded_.size());
-  const Bytes most = spec_.retry_memory ? std::max(spec_.memory, spec_.retry_memory->max) : spec_.memory;
   for (auto batch = idle_.rbegin(); batch != idle_.rend(); ++batch) {
     const auto& [key, tasks] = *batch;
     // A task that has grown is open already. The budget is passed on only as it nears, so that a group's
     // demand shows the whole queue.
     int32_t count = key == Bytes{} ? within_budget(tasks) : tasks.size();
     if (count >= kMostStartsAtOnce) count = tasks.size();
-    if (count > 0) batches.push_back({key, std::clamp(key, usual, most), count});
+    if (count > 0) batches.push_back({key, size_of_batch(key), count});
   }
   return batches;
 }
@@ -208,7 +212,7 @@ void Tasks::record_failure(TaskIndex index, const Outcome& outcome, const std::s
 Hold& Tasks::hold_for(const Hold& cause) {
   const bool full = holds_.size() >= budget().most_holds();
   const auto same = std::ranges::find_if(holds_, [&](const Hold& hold) {
-    return hold.reason == cause.reason && hold.code == cause.code &&
+    return hold.reason == cause.reason && hold.code == cause.code && hold.subcode == cause.subcode &&
            (full || (hold.limit == cause.limit && hold.policy == cause.policy));
   });
   Hold& hold = same == holds_.end() ? holds_.emplace_back(cause) : *same;

@@ -48,6 +48,14 @@ class Tasks {
   // The job's pods cannot be made at all.
   void hold_idle(const std::string& message);
 
+  // A rule refuses the pods of the idle tasks that are this large or larger.
+  void hold_refused(Bytes size, const std::string& message);
+  // The next attempt of the task that such a rule is likeliest to let through.
+  std::optional<Attempt> smallest_refused() const;
+  void release_refused();
+  // The memory that it would start with.
+  Bytes size_of(TaskIndex index) const { return size_of_batch(tried(index).memory); }
+
   // Empty while the job may start nothing.
   std::vector<Batch> batches() const;
   // Takes the lowest task of a batch that is not empty.
@@ -85,6 +93,7 @@ class Tasks {
   };
 
   Tried tried(TaskIndex index) const;
+  Bytes size_of_batch(Bytes key) const;
   int32_t held() const;
   int32_t failed() const;
   int32_t most_stopped() const { return std::min(most_stopped_, budget().most_open_tasks()); }

@@ -4,6 +4,7 @@
 
 #include "common/api/fields.h"
 #include "common/base/text.h"
+#include "operator/admission/pod_sizes.h"
 
 namespace slotwarden::runs {
 namespace {
@@ -65,14 +66,13 @@ void add_environment(Json& container, const JobSpec& spec, const PodOrder& order
   put(container, "env", std::move(env));
 }
 
-// One container at a time requests the slot, so the pod's request is the slot's. None has a CPU limit, which
-// keeps every task in one QoS class, where their weights are comparable.
-void size_container(Json& container, const Resources& slot, bool requests_slot) {
-  Json& resources = container["resources"];
-  put(resources["requests"], "cpu", requests_slot ? slot.cpus : MilliCpu{});
-  put(resources["requests"], "memory", requests_slot ? slot.memory : Bytes{});
-  put(resources["limits"], "memory", slot.memory);
+void put_size(Json& holder, const admission::Size& size) {
+  Json& resources = holder["resources"];
+  put(resources["requests"], "cpu", size.cpu_request);
+  put(resources["requests"], "memory", size.memory_request);
+  put(resources["limits"], "memory", size.memory_limit);
   resources["limits"].erase("cpu");
+  put_if_any(resources["limits"], "cpu", size.cpu_limit);
 }
 
 // kubelet must read the hook's file, and not a volume's content or the task's last log lines.
@@ -90,16 +90,16 @@ void guard_verdict(Json& container) {
 }
 
 void fit_containers(Json& pod, const JobSpec& spec, const PodOrder& order) {
-  int companions = 0;
+  admission::PodShape shape;
+  from_json(pod, shape);
+  const admission::PodSizes sizes = admission::size_pod(shape, order.rules, order.granted);
+  size_t position = 0;
   bool mounts_shm = false;
   for (const std::string list : {"initContainers", "containers"}) {
     if (field(pod, list).is_null()) continue;
-    if (!pod[list].is_array()) throw Error("{}: must be a list", list);
     for (Json& container : pod[list]) {
-      const bool is_task = list == "containers" && &container == &pod[list].front();
-      const bool is_init = list == "initContainers" && text_of(container, "restartPolicy") != "Always";
-      companions += is_task || is_init ? 0 : 1;
-      size_container(container, order.granted, is_task || is_init);
+      const bool is_task = shape.roles.at(position) == admission::Role::kTask;
+      put_size(container, sizes.containers.at(position++));
       add_environment(container, spec, order);
       guard_verdict(container);
       if (is_task) container.erase("restartPolicy");
@@ -117,9 +117,8 @@ void fit_containers(Json& pod, const JobSpec& spec, const PodOrder& order) {
     put(volume, "name", kShmVolume);
     put(volume["emptyDir"], "medium", "Memory");
   }
-  // The containers' limits would add up to more than the slot.
   pod.erase("resources");
-  if (companions > 0) size_container(pod, order.granted, true);
+  if (sizes.pod) put_size(pod, *sizes.pod);
 }
 
 void place(Json& pod, const JobSpec& spec, const std::string& node) {

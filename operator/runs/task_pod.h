@@ -3,6 +3,7 @@
 #include <string>
 
 #include "common/api/slot_job.h"
+#include "operator/admission/rules.h"
 
 // Makes the pod for a run.
 namespace slotwarden::runs {
@@ -13,6 +14,7 @@ struct PodOrder {
   std::string node;
   Resources granted;
   std::string fixed_slot;
+  admission::Rules rules;  // Its namespace's.
 };
 
 // The same for every operator, so that a second try to create the pod fails instead of doubling it. The job's

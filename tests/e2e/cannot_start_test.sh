@@ -35,10 +35,12 @@ test_a_misspelt_template_field_holds_every_task() {
   job_is misspelt '.status.holds[0].tasks == "0-4999"'
 }
 
-test_a_pod_that_pod_security_refuses_is_held() {
+test_a_pod_that_pod_security_refuses_is_held_until_the_level_is_changed() {
   kubectl label namespace "$NAMESPACE" pod-security.kubernetes.io/enforce=baseline
   submit mighty true '.template.spec.containers[0].securityContext.privileged = true'
-  expect_hold mighty 6 PodSecurity privileged
+  expect_hold mighty 6 PodSecurity privileged pod-security.kubernetes.io/enforce
+  kubectl label namespace "$NAMESPACE" pod-security.kubernetes.io/enforce-
+  await_phase mighty Completed
 }
 
 test_a_missing_secret_is_held() {

@@ -128,6 +128,7 @@ EOT
   submit reader 'cat /data/input' '.template.spec |= (.volumes = [{name: "data", persistentVolumeClaim: {claimName: "data"}}] |
     .containers[0].volumeMounts = [{name: "data", mountPath: "/data"}])'
   await_job reader '.status.waiting | .reason == "Unschedulable" and (.message | contains("\"data\" not found"))'
+  assert_eq "$(job_pods reader)" '[]'
   kubectl apply -f - <<EOT
 apiVersion: v1
 kind: PersistentVolumeClaim
@@ -136,4 +137,5 @@ spec: {storageClassName: $NAMESPACE, accessModes: [ReadWriteOnce], resources: {r
 EOT
   await_phase reader Completed
   assert_eq "$(job_logs reader)" payload
+  job_is reader '.status.requeued == 0'
 }

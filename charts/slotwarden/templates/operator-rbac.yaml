@@ -20,7 +20,11 @@ rules:
   - apiGroups: [slotwarden.dev]
     resources: [quotagroups/status, slotpolicies/status, nodereports/status]
     verbs: [patch]
-  - {apiGroups: [""], resources: [nodes, resourcequotas], verbs: [list, watch]}
+  - {apiGroups: [""], resources: [nodes], verbs: [list, watch]}
+  # What decides whether a task's pod is admitted and bound.
+  - {apiGroups: [""], resources: [namespaces, limitranges, resourcequotas, persistentvolumeclaims], verbs: [list, watch]}
+  - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [list, watch]}
+  - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [list, watch]}
   - {apiGroups: [""], resources: [pods], verbs: [get, list, watch, create, patch, delete]}
   # Only a pod's events say why kubelet ended a task that then exited 0.
   - {apiGroups: [""], resources: [events], verbs: [create, list]}

@@ -131,14 +131,20 @@ void Leader::send(const effects::CreatePod& request) {
   int landings = world_.fault("a creation is sent twice", 15) ? 2 : 1;
   // Its first try may have landed unanswered, and only the second been refused.
   if (world_.fault("a creation fails", 15)) {
+    using enum effects::Refusal::Cause;
     landings = world_.between(0, 1);
-    result.refusal = effects::Refusal{world_.one_in(4), {"PodRefused", "No."}};
+    const effects::Refusal::Cause lasting = world_.one_in(2) ? kTemplate : kRule;
+    result.refusal = effects::Refusal{world_.one_in(4) ? lasting : kServer, {"PodRefused", "No."}};
   }
   const Duration delay = latency();
   for (int each = 0; each < landings; ++each) {
     world_.after(world_.up_to(delay), [this, json = request.json] { api_.create_pod(json); });
   }
   answer(result, delay + latency());
+}
+
+void Leader::send(const effects::DryRunPod& request) {
+  answer(effects::PodDryRun{request.job, request.task}, latency());
 }
 
 void Leader::send(const effects::LookUpPod& request) {

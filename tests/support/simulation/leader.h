@@ -41,6 +41,7 @@ class Leader {
   Duration latency();
   void answer(effects::Answer answer, Duration delay);
   void send(const effects::CreatePod& request);
+  void send(const effects::DryRunPod& request);
   void send(const effects::LookUpPod& request);
   void send(const effects::LookUpEvents& request);
   void send(const effects::StoreStatus& request);

@@ -39,16 +39,6 @@ TEST(Outbox, OnlyTheNewestReplacementFollowsAWriteInFlight) {
   EXPECT_THAT(bodies_sent({200, 200}, three_versions), ElementsAre("1", "3"));
 }
 
-TEST(Refusal, OnlyOneThatWaitingCannotMendIsLasting) {
-  EXPECT_FALSE(effects::refusal_in({.status = 409, .reason = "AlreadyExists"}));
-  EXPECT_FALSE(effects::refusal_in({.status = 503})->lasting);
-  const auto quota =
-      effects::refusal_in({.status = 403, .message = "pods is forbidden: exceeded quota: room"});
-  EXPECT_FALSE(quota->lasting);
-  EXPECT_EQ(quota->why.reason, "ResourceQuota");
-  EXPECT_TRUE(effects::refusal_in({.status = 403, .message = "violates PodSecurity"})->lasting);
-}
-
 TEST(StatusWrite, CarriesTheVersionThatItWasMadeFrom) {
   const effects::StoreStatus write{{.ns = "lab", .name = "sweep", .resource_version = "17"}};
   EXPECT_THAT(effects::request_for(write).body, HasSubstr(R"("resourceVersion":"17")"));

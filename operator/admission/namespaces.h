@@ -1,0 +1,67 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <utility>
+
+#include "common/api/slot_job.h"
+#include "operator/admission/objects.h"
+#include "operator/admission/terms.h"
+
+namespace slotwarden::admission {
+
+// The rules and volume claims of every namespace, as the watches show them. They shape a job's pods, and the
+// API server still has the last word on each.
+class Namespaces {
+ public:
+  // Of one namespace.
+  struct Change {
+    bool rules = false;
+    std::set<std::string> claims;
+  };
+
+  void set(Object object, Time now);
+  // Only the object's namespace and name are read.
+  void remove(const Object& object, Time now);
+  std::map<std::string, Change> take_changed() { return std::exchange(changed_, {}); }
+
+  Terms terms_for(const std::string& ns, const PodTemplate& pod) const;
+  // Whether its rules have changed so lately that a pod may have been made for the old ones, or judged by
+  // them.
+  bool is_settling(const std::string& ns, Time now) const;
+  // The name of the LimitRange that these words of the API server are about, or "".
+  std::string limit_range_behind(const std::string& ns, std::string_view refusal) const;
+
+ private:
+  struct Entry {
+    Labels labels;
+    std::map<std::string, LimitRange> limit_ranges;
+    std::map<std::string, ResourceQuota> quotas;
+    std::map<std::string, VolumeClaim> claims;
+    std::optional<Time> rules_changed;
+  };
+
+  void store(Namespace ns, Time now);
+  void store(LimitRange range, Time now);
+  void store(ResourceQuota quota, Time now);
+  void store(const PriorityClass& priority, Time now);
+  void store(const StorageClass& storage, Time now);
+  void store(VolumeClaim claim, Time now);
+  void erase(const Namespace& ns, Time now);
+  void erase(const LimitRange& range, Time now);
+  void erase(const ResourceQuota& quota, Time now);
+  void erase(const PriorityClass& priority, Time now) { store(PriorityClass{priority.meta}, now); }
+  void erase(const StorageClass& storage, Time now) { store(StorageClass{storage.meta}, now); }
+  void erase(const VolumeClaim& claim, Time now);
+  Entry* find(const std::string& ns);
+  void note_new_rules(const std::string& ns, Time now);
+  std::optional<Waiting> trouble_with(const Entry& entry, const std::string& claim) const;
+
+  std::map<std::string, Entry> entries_;
+  std::string default_priority_class_;
+  std::set<std::string> classes_that_wait_for_pods_;
+  std::map<std::string, Change> changed_;
+};
+
+}  // namespace slotwarden::admission

@@ -1,0 +1,156 @@
+#include "operator/admission/pod_sizes.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace slotwarden::admission {
+namespace {
+
+// A pod that requests this much less memory than its limit is not Guaranteed.
+constexpr Bytes kShortOfGuaranteed = kKiB;
+
+// One resource of one pod.
+class Division {
+ public:
+  struct Part {
+    int64_t request = 0;
+    int64_t limit = 0;
+  };
+
+  Division(const PodShape& shape, const StatedLimits& stated, const ResourceRules& rules)
+      : roles_(shape.roles), stated_(stated), rules_(rules), side_by_side_(shape.companions() + 1) {}
+
+  int64_t smallest() const {
+    const int64_t each = std::max<int64_t>(rules_.container.min, rules_.demands_limit() ? 1 : 0);
+    return std::min(kLargestQuantity, std::max(rules_.pod.min, times_side_by_side(each)));
+  }
+
+  int64_t largest() const {
+    return std::min({times_side_by_side(rules_.container.max.value_or(kLargestQuantity)),
+                     rules_.pod.max.value_or(kLargestQuantity),
+                     rules_.quota_of_requests.value_or(kLargestQuantity),
+                     rules_.quota_of_limits.value_or(kLargestQuantity)});
+  }
+
+  // The limit that the template would have as a plain pod, as far as the rules allow it with this request.
+  int64_t limit_for(int64_t request) const {
+    int64_t together = 0;
+    int64_t largest_init = 0;
+    for (size_t each = 0; each < roles_.size(); ++each) {
+      const int64_t own = own_limit(each).value_or(0);
+      if (roles_[each] == Role::kInit) {
+        largest_init = std::max(largest_init, own);
+      } else {
+        together = std::min(together + own, kLargestQuantity);
+      }
+    }
+    const int64_t wanted = std::min(stated_.pod.value_or(std::max(together, largest_init)),
+                                    rules_.quota_of_limits.value_or(kLargestQuantity));
+    const int64_t limit = rules_.pod.limit_for(request, wanted);
+    return side_by_side_ > 1 ? limit : rules_.container.limit_for(request, limit);
+  }
+
+  // Companions request as little as the rules allow. The task, and each init container before it, requests
+  // the rest. Each may use as much of the pod's limit as the rules allow.
+  std::vector<Part> divide(int64_t request, int64_t limit) const {
+    std::vector<Part> parts(roles_.size());
+    int64_t least_in_all = 0;
+    for (size_t each = 0; each < roles_.size(); ++each) {
+      parts[each].request = rules_.container.request_for(std::min(limit, own_limit(each).value_or(limit)));
+      if (roles_[each] != Role::kInit)
+        least_in_all = std::min(least_in_all + parts[each].request, request + 1);
+    }
+    int64_t rest = request;
+    for (size_t each = 0; each < roles_.size(); ++each) {
+      if (roles_[each] != Role::kCompanion) continue;
+      if (least_in_all > request) parts[each].request = request / side_by_side_;
+      parts[each].request = within_max(parts[each].request);
+      rest -= parts[each].request;
+    }
+    // What is too much for one container goes back to the companions.
+    for (size_t each = 0; each < roles_.size() && request <= largest(); ++each) {
+      if (roles_[each] != Role::kCompanion) continue;
+      const int64_t raised = within_max(parts[each].request + rest - within_max(rest));
+      rest -= raised - std::exchange(parts[each].request, raised);
+    }
+    for (size_t each = 0; each < roles_.size(); ++each) {
+      if (roles_[each] != Role::kCompanion) parts[each].request = rest;
+      parts[each].limit = rules_.container.limit_for(parts[each].request, limit);
+    }
+    return parts;
+  }
+
+  bool admits(int64_t request, int64_t limit) const {
+    return request >= smallest() && limit <= largest() && rules_.pod.request_for(limit) <= request &&
+           rules_.container.request_for(limit) <= request;
+  }
+
+ private:
+  std::optional<int64_t> own_limit(size_t container) const {
+    return stated_.containers[container] ? stated_.containers[container] : rules_.default_limit;
+  }
+  int64_t within_max(int64_t amount) const { return std::min(amount, rules_.container.max.value_or(amount)); }
+  int64_t times_side_by_side(int64_t each) const {
+    return each > kLargestQuantity / side_by_side_ ? kLargestQuantity : each * side_by_side_;
+  }
+
+  const std::vector<Role>& roles_;
+  const StatedLimits& stated_;
+  const ResourceRules& rules_;
+  int64_t side_by_side_;  // The task and its companions.
+};
+
+// With `whole` as the pod's own resources if it has companions, whose limits add up to more than the slot.
+PodSizes divide_among_containers(const PodShape& shape, const Rules& rules, const Size& whole) {
+  const auto cpu = Division(shape, shape.cpu, rules.cpu)
+                       .divide(whole.cpu_request.value, whole.cpu_limit.value_or(whole.cpu_request).value);
+  const auto memory = Division(shape, shape.memory, rules.memory)
+                          .divide(whole.memory_request.value, whole.memory_limit.value);
+  PodSizes sizes;
+  for (size_t each = 0; each < shape.roles.size(); ++each) {
+    sizes.containers.push_back(
+        {.cpu_request = {cpu[each].request},
+         .cpu_limit = whole.cpu_limit ? std::optional(MilliCpu{cpu[each].limit}) : std::nullopt,
+         .memory_request = {memory[each].request},
+         .memory_limit = {memory[each].limit}});
+  }
+  if (shape.companions() > 0) sizes.pod = whole;
+  return sizes;
+}
+
+// For rules that leave no room between requests and limits. The pod's own resources decide its class, so the
+// CPU limit is left out of them, and the containers' limits add up to it instead.
+PodSizes divide_without_pod_cpu_limit(const PodShape& shape, Rules rules, Size whole) {
+  rules.cpu.container.ratio = 1000;
+  PodSizes sizes = divide_among_containers(shape, rules, whole);
+  whole.cpu_limit.reset();
+  sizes.pod = whole;
+  return sizes;
+}
+
+}  // namespace
+
+Resources smallest_slot(const PodShape& shape, const Rules& rules) {
+  return {MilliCpu{Division(shape, shape.cpu, rules.cpu).smallest()},
+          Bytes{Division(shape, shape.memory, rules.memory).smallest()}};
+}
+
+Resources largest_slot(const PodShape& shape, const Rules& rules) {
+  return {MilliCpu{Division(shape, shape.cpu, rules.cpu).largest()},
+          Bytes{Division(shape, shape.memory, rules.memory).largest()}};
+}
+
+PodSizes size_pod(const PodShape& shape, const Rules& rules, const Resources& slot) {
+  Size whole{.cpu_request = slot.cpus, .memory_request = slot.memory, .memory_limit = slot.memory};
+  if (rules.cpu.demands_limit())
+    whole.cpu_limit = MilliCpu{Division(shape, shape.cpu, rules.cpu).limit_for(slot.cpus.value)};
+  if (whole.cpu_limit == whole.cpu_request) {
+    const Bytes less = slot.memory - kShortOfGuaranteed;
+    if (!Division(shape, shape.memory, rules.memory).admits(less.value, slot.memory.value))
+      return divide_without_pod_cpu_limit(shape, rules, whole);
+    whole.memory_request = less;
+  }
+  return divide_among_containers(shape, rules, whole);
+}
+
+}  // namespace slotwarden::admission

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <optional>
+
+#include "common/kube/request.h"
+#include "operator/effects/answer.h"
+
+namespace slotwarden::effects {
+
+// What the answer to a pod's creation, or to a dry run of that, has against the pod. Nothing if it was made,
+// or was there already.
+std::optional<Refusal> refusal_in(const kube::Response& creation);
+
+}  // namespace slotwarden::effects

@@ -1,0 +1,1 @@
+slotwarden_tests(admission_test unit admission)
