@@ -13,6 +13,7 @@
 #   consistently SECONDS CMD...           CMD succeeds every time for that long
 #   defer CMD...                          runs when the test ends, last first; its failure fails the test
 #   on_failure CMD...                     runs before those if the test failed, to print diagnostics
+#   forget_diagnostics                    drops the on_failure commands given so far
 #   background NAME CMD...                starts CMD with its output in $TMP/NAME.log, which is shown on failure; $! is its id
 #
 # A script outside the runner, such as a benchmark, sources this file and calls begin_test to get $TMP and `defer`.
@@ -107,6 +108,7 @@ consistently() {
 
 defer() { harness_deferred=("cd ${PWD@Q}; ${*@Q}" "${harness_deferred[@]}"); }
 on_failure() { harness_diagnostics+=("${*@Q}"); }
+forget_diagnostics() { harness_diagnostics=(); }
 
 background() {
   on_failure tail -v -n 40 "$TMP/$1.log"

@@ -118,6 +118,6 @@ test_a_node_that_was_ready_excuses_nothing_whatever_the_operator_says() {
 }
 
 test_a_lost_node_does_not_excuse_an_end_that_it_had_reported() {
-  sed -i s/Running/Succeeded/ pods.jsonl
+  pod 1030 good 1 0 local-3 Running '{status: {container: {state: {terminated: {exitCode: 0}}}}}' >>pods.jsonl
   finds 0.9 'task 1 of good' 'it ran again after attempt 0 had ended with 0'
 }

@@ -26,18 +26,18 @@ def verdicts:
   (.failures[]? | {task: (.tasks | indexes), verdict: "Failed \(.exitCode)"}),
   (.holds[]? | {task: (.tasks | indexes), verdict: .reason});
 
-# Of a pod's record: whether it was being removed, unfinished, from a node that was not Ready.
+# Of one pod's records: whether it was removed from a node that was not Ready, and had not reported the task's end.
 def shows_loss($nodes):
-  . as $pod
-  | .deleted != null and (.status.phase | IN("Succeeded", "Failed") | not)
-    and ($nodes | map(select(.node == $pod.node and .time <= $pod.time)) | last | .ready == false);
+  all(.status.container.state.terminated == null)
+  and any(. as $pod | .deleted != null
+          and ($nodes | map(select(.node == $pod.node and .time <= $pod.time)) | last | .ready == false));
 
 # Of one attempt's lines: a list of them for each start.
 def split_at_starts: reduce .[] as $line ([]; if $line.event == "start" or . == [] then . + [[$line]] else .[-1] += [$line] end);
 
 def runs($lines; $pods; $nodes): [
   range(($lines + $pods | map(.attempt) | max // -1) + 1) as $attempt
-  | any($pods[]; .attempt == $attempt and shows_loss($nodes)) as $lost
+  | ($pods | map(select(.attempt == $attempt)) | shows_loss($nodes)) as $lost
   | $lines | map(select(.attempt == $attempt)) | split_at_starts | (if . == [] then [] else .[] end)
   | {$attempt, $lost, start: .[0].time, last_seen: .[-1].time, outcome: map(select(.event == "end"))[0].outcome}];
 

@@ -1,19 +1,20 @@
 # shellcheck shell=bash disable=SC2016 # commands for the nodes are quoted on purpose
 # The chaos run's faults. `fault_NAME NODE SECONDS` makes one, asserts that it took effect, and mends it. It does not wait
-# for Slotwarden to recover, so the next may strike meanwhile.
+# for the node to recover, so the next may strike meanwhile.
 
 FIRST_ROUND='containerd_restart containerd_kill kubelet_restart kubelet_kill kubelet_away agent_kill keeper_kill
   operator_kill api_server_restart api_server_kill etcd_restart etcd_kill partition'
-LATER_ROUNDS="$FIRST_ROUND containerd_restart containerd_kill containerd_kill containerd_away keeper_kill node_loss"
+LATER_ROUNDS="$FIRST_ROUND containerd_restart containerd_restart containerd_kill containerd_kill containerd_kill
+  containerd_away kubelet_restart kubelet_kill agent_kill keeper_kill keeper_kill node_loss"
 
-# draw_faults SEED: lines of "FAULT NODE_INDEX SECONDS PAUSE_BEFORE", more than any run uses. Each round is shuffled.
+# draw_faults SEED COUNT: lines of "FAULT NODE_INDEX SECONDS PAUSE_BEFORE". Each round is shuffled.
 draw_faults() {
-  awk -v seed="$1" -v first="${FIRST_ROUND//$'\n'/}" -v later="${LATER_ROUNDS//$'\n'/}" 'BEGIN {
+  awk -v seed="$1" -v count="$2" -v first="${FIRST_ROUND//$'\n'/}" -v later="${LATER_ROUNDS//$'\n'/}" 'BEGIN {
     srand(seed)
-    for (round = 0; round < 1000; round++) {
-      for (left = split(round ? later : first, faults); left > 0; left--) {
+    for (round = 0; count > 0; round++) {
+      for (left = split(round ? later : first, faults); left > 0 && count-- > 0; left--) {
         pick = 1 + int(rand() * left)
-        printf "%s %d %d %.1f\n", faults[pick], rand() * 3, 2 + rand() * 5, rand() * 2
+        printf "%s %d %d %.1f\n", faults[pick], rand() * 3, 2 + rand() * 5, rand()
         faults[pick] = faults[left]
       }
     }
@@ -29,14 +30,21 @@ interrupt() {
     [[ $(node-service pid "$0") != "$old" ]]' "$2" "$3" "${4:-0}"
 }
 
+# Kubernetes' controllers may not watch again for a minute, and would take every node for silent meanwhile.
+interrupt_api_server() {
+  interrupt local kube-apiserver "$1"
+  interrupt local kube-controller-manager kill
+  interrupt local kube-scheduler kill
+}
+
 fault_containerd_restart() { interrupt "$1" containerd stop; }
 fault_containerd_kill() { interrupt "$1" containerd kill; }
 fault_containerd_away() { interrupt "$1" containerd stop "$2"; }
 fault_kubelet_restart() { interrupt "$1" kubelet stop; }
 fault_kubelet_kill() { interrupt "$1" kubelet kill; }
 fault_kubelet_away() { interrupt "$1" kubelet stop 15; } # past the punctual tasks' maxRuntime
-fault_api_server_restart() { interrupt local kube-apiserver stop; }
-fault_api_server_kill() { interrupt local kube-apiserver kill; }
+fault_api_server_restart() { interrupt_api_server stop; }
+fault_api_server_kill() { interrupt_api_server kill; }
 fault_etcd_restart() { interrupt local etcd stop "$2"; }
 fault_etcd_kill() { interrupt local etcd kill; }
 
@@ -87,7 +95,6 @@ cut_off() {
 fault_partition() { cut_off "$1" sleep "$2"; }
 
 is_given_up() {
-  replace_crash_loops
   not node_is_ready "$1"
   prints '' kubectl get pods --field-selector "spec.nodeName=$1" -o name
 }
@@ -96,26 +103,19 @@ await_loss() { eventually -t 180 is_given_up "$(<"$TMP/struck")"; }
 fault_node_loss() { cut_off "$1" await_loss; }
 
 # kubelet waits up to five minutes before it restarts a container that has died often. A new pod starts at once.
-replace_crash_loops() {
-  kubectl -n slotwarden get pods -o json |
-    jq -r '.items[] | select(.status.containerStatuses[0] | .restartCount > 0 and .state.running == null).metadata.name' |
-    xargs -r kubectl -n slotwarden delete pod --wait=false >/dev/null || true # the API server may be away
+keep_replacing_crash_loops() {
+  while sleep 3; do
+    kubectl -n slotwarden get pods -o json |
+      jq -r '.items[] | select(.status.containerStatuses[0] | .restartCount > 0 and .state.running == null).metadata.name' |
+      xargs -r kubectl -n slotwarden delete pod --wait=false || true # the API server may be away
+  done
 }
 
-work_goes_on() {
-  a_task_wrote_since "$TMP/faults.log" || {
-    replace_crash_loops
-    false
-  }
-}
-
-# inject FAULT NODE SECONDS: once tasks have gone on since the last one. Adds "FROM TO FAULT NODE" to faults.log.
+# inject FAULT NODE SECONDS: adds "FROM TO FAULT NODE" to faults.log.
 inject() {
   local from
-  eventually -t 180 work_goes_on
   if [[ $1 =~ ^(api_server|etcd) ]]; then echo local; else echo "$2"; fi >"$TMP/struck"
   from=$EPOCHREALTIME
   "fault_$1" "$2" "$3"
   echo "$from $EPOCHREALTIME $1 $(<"$TMP/struck")" >>"$TMP/faults.log"
-  replace_crash_loops
 }

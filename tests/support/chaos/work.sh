@@ -27,7 +27,7 @@ draw_items() {
 prepare_work() {
   mkdir "$TMP/tasks"
   cp "$ROOT/tests/support/chaos/task.sh" "$TMP"
-  TASK_CPUS="$(($(field node/local .status.allocatable.cpu) * 180))m" # five fill a node
+  TASK_CPUS="$(($(field node/local .status.allocatable.cpu) * 112))m" # eight fill a node
 }
 
 # wave_manifests SEED NUMBER: each kind is a user of its own, so that fair share mixes them.
@@ -50,8 +50,6 @@ submit_wave() {
 
 tasks_begun() { find "$TMP/tasks" -type f | wc -l; }
 
-a_task_wrote_since() { [[ $(find "$TMP/tasks" -type f -newer "$1" -print -quit) ]]; }
-
 unfinished_tasks() { kubectl get slotjobs -o json | jq '[.items[].status | (.idle // 1) + (.running // 0)] | add'; }
 
 # Returns once every task has its last verdict, or none has got one for three minutes. The audit names what is left.
@@ -60,7 +58,6 @@ await_work() {
   while left=$(unfinished_tasks) || left=$before; [[ $left != 0 ]]; do
     [[ $left == "$before" && ${since:-} ]] || before=$left since=$SECONDS
     ((SECONDS - since < 180)) || return 0
-    replace_crash_loops
     sleep 2
   done
 }
