@@ -43,7 +43,7 @@ struct StopPod {
   runs::PodId pod;
   runs::Stop why;
 };
-// With no grace and whatever its finalizer, for a pod that no kubelet will report on.
+// With no grace, for a pod that no kubelet will report on.
 struct ForceDeletePod {
   runs::PodId pod;
 };

@@ -71,9 +71,7 @@ void Writer::stop_by_deletion(const StopPod& effect) {
 }
 
 void Writer::write(const ForceDeletePod& effect) {
-  const std::string key = "forced deletion of " + effect.pod.key();
-  stops_.append(key, request_for(effect));
-  stops_.append(key, request_for(RemoveFinalizer{effect.pod}));
+  stops_.append("forced deletion of " + effect.pod.key(), request_for(effect));
 }
 
 void Writer::write(const RemoveFinalizer& effect) {

@@ -28,6 +28,7 @@ void on(Run& run, PodSeen seen) {
   Pod& pod = seen.pod;
   if (run.stage == Stage::kPlaced) run.stage = Stage::kLive;
   if (!pod.task) pod.task = run.pod->task;  // Someone has taken its labels off.
+  run.deleted_at_once = pod.meta.deletion_requested && !pod.meta.deletion_has_grace;
   // When kubelet finishes a deletion, the pod's deletion time moves. The first one is when it was asked for.
   if (run.pod && run.pod->meta.deletion_has_grace) {
     pod.meta.deletion_requested = run.pod->meta.deletion_requested;
@@ -114,8 +115,10 @@ void await_pod(Run& run, Time now, Step& step) {
   }
 }
 
-void force_delete_pod(Run& run, Step& step) {
-  step.force_delete_pod = !std::exchange(run.deletion_sent, true);
+// We have deleted it, no kubelet will report on it, and only our finalizer keeps it.
+bool is_given_up(const Run& run) {
+  const bool is_lost = run.stop && run.stop->reason == Reason::kNodeLost;
+  return run.deletion_sent && run.deleted_at_once && (is_lost || run.pod->node.empty());
 }
 
 // Its pod as it is to be judged.
@@ -143,6 +146,12 @@ void conclude(Run& run, const RunFacts& facts, Step& step) {
   end_with(run, judge(pod, facts.spec->oom_policy, facts.policy), step);
 }
 
+void give_up(Run& run, const RunFacts& facts, Step& step) {
+  step.force_delete_pod = !std::exchange(run.deletion_sent, true);
+  // An earlier leader may have deleted it, and then no further event comes.
+  if (is_given_up(run)) conclude(run, facts, step);
+}
+
 void watch_over(Run& run, const RunFacts& facts, Step& step) {
   const Pod& pod = *run.pod;
   Supervision advice = supervise(pod, {*facts.spec, facts.now, run.in_trouble_since, facts.start_timeout});
@@ -154,7 +163,7 @@ void watch_over(Run& run, const RunFacts& facts, Step& step) {
   if (!run.stop || is_stopping) run.stop_refusal.clear();
 
   if (pod.node.empty() && (run.stop || pod.meta.deletion_requested)) {
-    force_delete_pod(run, step);
+    give_up(run, facts, step);
   } else if (!run.stop) {
     step.look_again = advice.look_again;
   } else if (run.stop_again_at > facts.now) {
@@ -175,7 +184,7 @@ void advance_live(Run& run, const RunFacts& facts, Step& step) {
   }
   step.bound = !run.pod->node.empty() && !std::exchange(run.bound, true);
   // An outcome comes only from a pod that has ended or is gone, so a task never has two live pods.
-  if (run.pod->ended() || run.pod_is_gone) return conclude(run, facts, step);
+  if (run.pod->ended() || run.pod_is_gone || is_given_up(run)) return conclude(run, facts, step);
 
   const ContainerStatus* task = run.pod->task->task();
   if (task != nullptr && task->state == ContainerStatus::State::kRunning) {
@@ -183,7 +192,7 @@ void advance_live(Run& run, const RunFacts& facts, Step& step) {
   }
   if (!facts.node_is_lost) return watch_over(run, facts, step);
   run.stop = Stop{Reason::kNodeLost, "Its node was deleted or stopped answering."};
-  force_delete_pod(run, step);
+  give_up(run, facts, step);
 }
 
 // The pod keeps its finalizer until every outcome is stored, so a new operator finds each in one of the two.

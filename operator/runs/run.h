@@ -48,6 +48,7 @@ struct Run {
   // As first seen ended, until it is judged. A deletion or a stop that came after must not count.
   std::unique_ptr<Pod> ended_pod;
   bool pod_is_gone = false;
+  bool deleted_at_once = false;  // Its pod is being deleted with no grace period.
   bool bound = false;
   std::optional<Time> look_up_at;  // While the watch has not shown its pod.
   bool looking_up = false;

@@ -62,8 +62,7 @@ void Kubelets::check_start(const Pod& pod) {
       world_.problem(fmt::format("ran twice: {} started, and {} {}", pod.meta.name, earlier.pod.name, what));
     };
     if (earlier.running) problem("was still running");
-    if (earlier.written_off) continue;
-    if (earlier.own_exit == 0) problem("had succeeded");
+    if (earlier.own_exit == 0 && !earlier.written_off) problem("had succeeded");
     if (earlier.attempt == pod.task->attempt) problem("had been the same attempt");
   }
 }

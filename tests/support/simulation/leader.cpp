@@ -213,7 +213,6 @@ void Leader::send(const effects::StopPod& request) {
 void Leader::send(const effects::ForceDeletePod& request) {
   if (const Pod* pod = api_.find(request.pod)) kubelets_.write_off(*pod);
   send_until_landed(request.pod.key(), [this, request] { api_.delete_pod(request.pod, true); });
-  send(effects::RemoveFinalizer{request.pod});
 }
 
 void Leader::send(const effects::RemoveFinalizer& request) {

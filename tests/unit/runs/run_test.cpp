@@ -140,6 +140,16 @@ TEST_F(ARun, OnALostNodeEndsOnceItsPodIsGone) {
   EXPECT_THAT(after(PodGone{}).outcomes, ElementsAre(ends_as(Reason::kNodeLost)));
 }
 
+TEST_F(ARun, OnALostNodeKeepsItsFinalizerUntilTheLossIsStored) {
+  facts_.node_is_lost = true;
+  Pod deleted = a_pod(PodPhase::kRunning);
+  deleted.meta.deletion_requested = kMade;
+  const Step lost = after(PodSeen{deleted});
+  EXPECT_THAT(lost.outcomes, ElementsAre(ends_as(Reason::kNodeLost)));
+  EXPECT_EQ(lost.disposal, std::nullopt);
+  EXPECT_EQ(after(OutcomeStored{}).disposal, Disposal::kKeep);
+}
+
 TEST_F(ARun, ThatSucceededBeforeItsNodeWentCountsThoughTheNewsCameSecond) {
   facts_.node_is_lost = true;
   after(PodSeen{a_pod(PodPhase::kRunning)});
