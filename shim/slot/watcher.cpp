@@ -7,6 +7,7 @@
 #include <array>
 
 #include "common/base/error.h"
+#include "shim/cgroup/parse.h"
 #include "shim/slot/first_process.h"
 #include "shim/slot/judge.h"
 
@@ -29,6 +30,15 @@ constexpr auto kUsualOom = 1s;
 // Whether the container may use all of a slot that it shares with the rest of its pod.
 bool has_whole_slot(const SlotRecord& record) {
   return record.shared_memory_limit && record.limits.memory == record.shared_memory_limit;
+}
+
+// The cgroup above outlives the container's, and never had fewer processes.
+bool stayed_below_process_limit(const cgroup::Hierarchy& hierarchy, const SlotRecord& record) {
+  const auto up = [](const std::string& path) { return cgroup::parent_of(cgroup::scope_of(path)); };
+  const cgroup::Location& own = record.cgroup;
+  const auto above = cgroup::open(hierarchy, {up(own.memory), up(own.cpu), up(own.cpuacct), up(own.pids)});
+  const auto most = above ? above->most_processes() : std::nullopt;
+  return most && most < record.limits.processes;
 }
 
 Bytes total_of(const std::optional<cgroup::MemoryUse>& use) {
@@ -239,6 +249,7 @@ Evidence Watcher::finish(const Evidence& news) {
 
 Evidence surviving_evidence(const cgroup::Hierarchy& hierarchy, const SlotRecord& record, KernelLog& log) {
   Evidence found = log.read();
+  if (found.refused_forks > 0 && stayed_below_process_limit(hierarchy, record)) found.refused_forks = 0;
   const auto pod = record.pod_cgroup ? cgroup::open_memory(hierarchy, record.pod_cgroup->memory) : nullptr;
   if (!pod) return found;
   if (has_whole_slot(record)) found.high_water = pod->highest_charge();

@@ -62,17 +62,24 @@ test_a_refused_fork_is_found_after_the_keeper_has_died() {
   judged_without_a_keeper "$FORKS_200" ProcessLimitExceeded
 }
 
-test_a_fork_that_an_ancestors_limit_refuses_is_not_held_against_the_task() {
+# fork_under_an_ancestors_limit [CMD...]: CMD runs before the forks.
+fork_under_an_ancestors_limit() {
   local pids
   policy '{"maxProcesses": 4096}'
   start task "$AWAIT_GO; $FORKS_200"
   pids=$(cgroup_file task pids/pids.max pids.max)
   echo 24 >"${pids%/*}/../pids.max"
+  "$@"
   go
   finish task
   assert_ne "$EXIT" 0 "the exit status"
   verdict_is Exited
 }
+
+kill_keeper() { kill -KILL "$(keeper task)"; }
+
+test_a_fork_that_an_ancestors_limit_refuses_is_not_held_against_the_task() { fork_under_an_ancestors_limit; }
+test_an_ancestors_limit_on_forks_is_told_apart_without_the_keeper_too() { fork_under_an_ancestors_limit kill_keeper; }
 
 hide_kernel_log() { RUNTIME=(unshare --mount sh -c 'mount --bind /dev/null /dev/kmsg && exec runc "$@"' -); }
 
