@@ -16,8 +16,9 @@ operator:
   # One leads; the other takes over within leaseDuration.
   replicas: 2
   leaseDuration: 15s
-  # True lets drains evict only one replica at a time. They then hang if no other node can take it.
-  disruptionBudget: false
+  # Lets drains evict only one replica at a time. They then hang if no other node can take it, so auto means: if the
+  # cluster has more than one node when the chart is installed or upgraded.
+  disruptionBudget: auto
   # A node whose report is older gets no tasks. Agents report every 40 s.
   reportMaxAge: 120s
   # Finished pods that a job keeps, for their logs.

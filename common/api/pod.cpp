@@ -96,6 +96,7 @@ ContainerStatus declared(const nlohmann::json& container, ContainerStatus::Role 
   const nlohmann::json& lifecycle = field(container, "lifecycle");
   return {.name = text_of(container, "name"),
           .role = role,
+          .is_sidecar = is_sidecar(container),
           .has_probe = has(container, "livenessProbe") || has(container, "startupProbe") ||
                        has(lifecycle, "postStart"),
           .has_pre_stop = has(lifecycle, "preStop") && !has(field(lifecycle, "preStop"), "sleep")};

@@ -32,6 +32,7 @@ struct ContainerStatus {
   std::optional<Time> started;
   std::optional<Time> finished;
   std::optional<End> previous;  // Of a sidecar that was restarted, or waits to be. kubelet keeps only one.
+  bool is_sidecar = false;      // A companion that kubelet stops only after the task.
   bool has_probe = false;       // One whose failure makes kubelet kill it, or a postStart hook.
   bool has_pre_stop = false;    // A hook that may tell it to end before any signal does.
 };

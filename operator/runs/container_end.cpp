@@ -44,7 +44,11 @@ template <class Reported>
 ContainerEnd read_end(const Reported& reported, Role role) {
   ContainerEnd end{find_verdict(reported.message), reported.exit_code};
   const bool start_failed = reported.reason == "StartError" || reported.reason == "ContainerCannotRun";
-  if (!start_failed && reported.reason != "Unknown" && reported.reason != "ContainerStatusUnknown")
+  // When its shim dies, containerd reports a SIGKILL whatever happened.
+  const bool shim_died = reported.exit_code == 128 + SIGKILL && end.verdict &&
+                         end.verdict->exit_code.value_or(reported.exit_code) != reported.exit_code;
+  if (!start_failed && !shim_died && reported.reason != "Unknown" &&
+      reported.reason != "ContainerStatusUnknown")
     return end;
 
   // From here on the reported exit code is made up.

@@ -77,6 +77,8 @@ std::optional<Verdict> lost_helper(const TaskPod& task) {
     if (!exit.verdict || exit.container == deciding) continue;
     const Reason reason = outcome_of(*exit.verdict, outlived(exit, deciding) ? 0 : exit.exit_code);
     if (reason == Reason::kSucceeded || reason == Reason::kFailed) continue;
+    // kubelet also says that of a container that was only waiting when the pod ended.
+    if (reason == Reason::kNodeLost) continue;
     if (is_refusal(reason) && exit.was_restarted) continue;
     // A task that succeeded did without its companion, though the slot was still too small if that outgrew
     // it. An init container that was cut short may exit 0 and leave the task with half its input.

@@ -34,9 +34,10 @@ bool was_stopped(const TaskPod& task, const ContainerStatus& container) {
 bool seen_to_end_by_itself(const TaskPod& task, const ContainerStatus& container) {
   const ContainerEnd end = end_of(container);
   if (end.was_stopped() != false || !end.verdict->started || container.has_pre_stop) return false;
-  // It may fail for want of a companion that a stop did reach.
-  return end.exit_code == 0 ||
-         std::ranges::count(task.containers, Role::kCompanion, &ContainerStatus::role) == 0;
+  // It may have ended for want of a further container, which kubelet stops at the same time.
+  return std::ranges::all_of(task.containers, [](const ContainerStatus& each) {
+    return each.role != Role::kCompanion || each.is_sidecar || end_of(each).was_stopped() == false;
+  });
 }
 
 // For want of the node's word: whether Kubernetes dates its end before anyone asked the pod to end. A stop
@@ -64,7 +65,8 @@ bool overran(const TaskPod& task, const Stop& stop) {
     // The node counts from the container's creation, which may be well before its start.
     const bool surely_within =
         each.started && each.finished && *each.finished - *each.started + std::chrono::seconds(1) <= limit;
-    return end.was_stopped() == true || (!surely_within && length_of(each, end) >= limit);
+    const bool was_meant = stop.container.empty() || stop.container == each.name;
+    return (was_meant && end.was_stopped() == true) || (!surely_within && length_of(each, end) >= limit);
   });
 }
 
@@ -162,12 +164,14 @@ std::optional<Stop> interference_with(const Pod& pod) {
 
 bool needs_events(const Pod& pod) {
   const TaskPod& task = *pod.task;
-  if (!pod.ended() || !task.reason.empty() || !task.stop.empty() || task.disruption) return false;
+  const auto ours = decode_stop(task.stop);
+  const bool is_explained = ours ? ours->reason != Reason::kExited : !task.reason.empty() || task.disruption;
+  if (!pod.ended() || is_explained) return false;
   const ContainerStatus* container = deciding_container(task);
   if (container == nullptr || container->reason == "ContainerStatusUnknown") return true;
   const ContainerEnd end = end_of(*container);
-  const bool keeper_died = end.verdict && !end.verdict->run_time;
-  return container->has_pre_stop || end.was_stopped().value_or(container->has_probe || keeper_died);
+  const bool node_missed_it = end.verdict && end.verdict->reason == Reason::kExited;
+  return container->has_pre_stop || end.was_stopped().value_or(container->has_probe || node_missed_it);
 }
 
 }  // namespace slotwarden::runs

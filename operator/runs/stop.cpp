@@ -26,6 +26,7 @@ std::string encode_stop(const Stop& stop) {
   put(json, "message", stop.message);
   put(json, "code", stop.code);
   put_if_any(json, "limit", stop.limit);
+  put_if_any(json, "container", stop.container);
   return serialize(json);
 }
 
@@ -37,6 +38,7 @@ std::optional<Stop> decode_stop(std::string_view text) {
     if (!reason || *reason == Reason::kSucceeded) return std::nullopt;
     Stop stop{*reason, printable(text_of(json, "message")), 0, printable(text_of(json, "limit"))};
     read(json, "code", stop.code);
+    read(json, "container", stop.container);
     return stop;
   } catch (const std::exception&) {
     return std::nullopt;

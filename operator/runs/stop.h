@@ -14,6 +14,7 @@ struct Stop {
   std::string message;
   int code = 0;
   std::string limit;
+  std::string container;  // The one that seems to have passed maxRuntime.
 };
 
 // For what the hook or the agent did to one of the pod's containers.

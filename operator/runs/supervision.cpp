@@ -91,12 +91,15 @@ std::optional<Trouble> start_trouble(const TaskPod& task) {
   return std::nullopt;
 }
 
-std::optional<Stop> overran(Time started, const Circumstances& given, Waits& waits) {
+std::optional<Stop> overran(const Pod& pod, const ContainerStatus& container, const Circumstances& given,
+                            Waits& waits) {
+  // The API keeps whole seconds, and a node's slow clock must not cut a task short.
+  const Time started = std::max(*container.started, pod.meta.created) + 1s;
   // The policy's limit is the agent's to enforce: it knows which one was in force when the task started.
   if (!given.spec.max_runtime || !waits.passed(started + *given.spec.max_runtime)) return std::nullopt;
   const std::string limit = to_string(*given.spec.max_runtime);
   return Stop{Reason::kRuntimeExceeded, fmt::format("It ran past the job's maxRuntime of {}.", limit),
-              kCodeJobDuration, limit};
+              kCodeJobDuration, limit, container.name};
 }
 
 }  // namespace
@@ -120,8 +123,7 @@ Supervision supervise(const Pod& pod, const Circumstances& given) {
   } else if (given.spec.hold) {
     result.stop = Stop{Reason::kHeldByUser, "The job was put on hold."};
   } else if (main != nullptr && main->started) {
-    // The API keeps whole seconds, and a node's slow clock must not cut a task short.
-    result.stop = overran(std::max(*main->started, pod.meta.created) + 1s, given, waits);
+    result.stop = overran(pod, *main, given, waits);
   } else if (const auto trouble = start_trouble(task)) {
     result.in_trouble = true;
     if (waits.passed(given.in_trouble_since.value_or(given.now) + trouble->grace))
@@ -132,7 +134,7 @@ Supervision supervise(const Pod& pod, const Circumstances& given) {
                                                              each.started && !each.finished;
                                                     });
              init != task.containers.end()) {
-    result.stop = overran(std::max(*init->started, pod.meta.created) + 1s, given, waits);
+    result.stop = overran(pod, *init, given, waits);
   } else if (waits.passed(ready_to_start(pod) + kSlowStart)) {
     const std::string hint =
         fmt::format("`kubectl describe pod {}` shows what it lacks, such as a volume.", pod.meta.name);

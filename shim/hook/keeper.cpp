@@ -23,6 +23,8 @@ using namespace std::chrono_literals;
 constexpr slot::Uptime kShortestPause = 20ms;
 constexpr slot::Uptime kLongestPause = 4s;  // also between repairs
 constexpr int kAgePerPause = 8;
+// By then an init process has started its child and gone to sleep.
+constexpr slot::Uptime kTimeToSettle = 10s;
 
 void detach(const Fd& null) {
   // The runtime waits until the hook's output is closed.
@@ -35,7 +37,7 @@ void detach(const Fd& null) {
 }
 
 // Before Linux 5.3 the end is noticed by the cgroup's removal.
-void watch_until_end(slot::Watcher& watcher, const slot::FirstProcess& process, RuntimeWatcher& runtime) {
+void watch_until_end(slot::Watcher& watcher, slot::FirstProcess& process, RuntimeWatcher& runtime) {
   const slot::Uptime started = watcher.slot_record().started;
   slot::Uptime next_sample = slot::uptime() + kShortestPause;
   slot::Uptime next_repair = started + 1s;
@@ -55,6 +57,7 @@ void watch_until_end(slot::Watcher& watcher, const slot::FirstProcess& process, 
       if (now < next_sample) continue;
       next_sample = now + std::clamp((now - started) / kAgePerPause, kShortestPause, kLongestPause);
       watcher.sample();
+      if (now - started < kTimeToSettle) process.note_waiting();
       if (now < next_repair) continue;
       next_repair = now + kLongestPause / 2;
       watcher.repair();
@@ -64,12 +67,15 @@ void watch_until_end(slot::Watcher& watcher, const slot::FirstProcess& process, 
   }
 }
 
-void keep(const slot::Store& store, slot::Watcher& watcher, const slot::FirstProcess& process) {
+void keep(const slot::Store& store, slot::Watcher& watcher, slot::FirstProcess& process) {
   const slot::SlotRecord& record = watcher.slot_record();
   RuntimeWatcher runtime(record, process);
   watch_until_end(watcher, process, runtime);
   const bool under_containerd = runtime.works();
-  const Verdict verdict = slot::judge(record, watcher.finish(runtime.finish()));
+  Verdict verdict = slot::judge(record, watcher.finish(runtime.finish()));
+  // A node that shuts down signals its containers past containerd, and no poststop follows. An exit code from
+  // here could make a task that was cut short pass for one that finished.
+  verdict.exit_code.reset();
   // Poststop has the last word. But some runtimes skip it when they cannot remove the cgroup, and containerd
   // does for a container that it has lost track of.
   if ((under_containerd || verdict.reason != Reason::kExited) && !record.termination_file.empty() &&
@@ -82,7 +88,7 @@ void keep(const slot::Store& store, slot::Watcher& watcher, const slot::FirstPro
 
 void become_keeper(const slot::Store& store, slot::Watcher& watcher) {
   const slot::SlotRecord& record = watcher.slot_record();
-  const slot::FirstProcess first_process(record.pid);
+  slot::FirstProcess first_process(record.pid);
   // Keeps the container's own tmpfs mounts filled until the last reading has measured them.
   const Fd mounts(::open(fmt::format("/proc/{}/ns/mnt", record.pid).c_str(), O_RDONLY | O_CLOEXEC));
   Fd kept = store.keep(record.id);

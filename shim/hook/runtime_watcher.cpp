@@ -62,7 +62,7 @@ RuntimeCall parse_runtime_call(std::string_view command_line, std::string_view i
   return {.signal = signal && *signal < NSIG ? static_cast<int>(*signal) : SIGTERM};
 }
 
-RuntimeWatcher::RuntimeWatcher(const slot::SlotRecord& record, const slot::FirstProcess& process)
+RuntimeWatcher::RuntimeWatcher(const slot::SlotRecord& record, slot::FirstProcess& process)
     : record_(record), process_(process) {
   if (record.pod.uid.empty()) return;
   Fd log(::open((record.bundle + "/log.json").c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
@@ -105,11 +105,14 @@ void RuntimeWatcher::look() {
 void RuntimeWatcher::note_calls() {
   const auto stat = process_.stat();
   if (!stat || stat->is_exiting || stop_signal_ != 0) return;
+  // Once the shim has died, containerd has another process kill its containers.
+  if (shim_ != 0 && stat->parent != shim_) signal_under_way_ = SIGKILL;
   try {
     for (const pid_t command : commands_of(stat->parent)) note_call(command);
   } catch (const Error&) {
-    return;  // The shim has died. The runtime must be let through all the same.
+    signal_under_way_ = SIGKILL;  // The shim has died this moment.
   }
+  if (started_ && shim_ == 0) shim_ = stat->parent;
   note_delivery();
 }
 

@@ -33,7 +33,7 @@ RuntimeCall parse_runtime_call(std::string_view command_line, std::string_view i
 class RuntimeWatcher {
  public:
   // Both must outlive it. It blocks SIGIO in this process.
-  RuntimeWatcher(const slot::SlotRecord& record, const slot::FirstProcess& process);
+  RuntimeWatcher(const slot::SlotRecord& record, slot::FirstProcess& process);
 
   // False without containerd's shim, or where the kernel has leases switched off.
   bool works() const { return static_cast<bool>(log_); }
@@ -52,7 +52,7 @@ class RuntimeWatcher {
   void note_delivery();
 
   const slot::SlotRecord& record_;
-  const slot::FirstProcess& process_;
+  slot::FirstProcess& process_;
   Fd log_;
   Fd signals_;
   // A create or a start that is under way. The shim sends no signal before its end.
@@ -60,6 +60,7 @@ class RuntimeWatcher {
   // No lease can be had while the runtime has the log open.
   std::optional<slot::Uptime> without_lease_since_;
   bool started_ = false;
+  pid_t shim_ = 0;
   int signal_under_way_ = 0;
   int stop_signal_ = 0;
 };

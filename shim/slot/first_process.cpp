@@ -85,17 +85,20 @@ std::optional<ProcessStat> FirstProcess::stat() const {
   return parse_stat(read_proc(stat_));
 }
 
-// tini and its like wait for signals in sigtimedwait, during which the kernel shows them as not blocked.
-Delivery FirstProcess::delivery(int signal) const {
-  const auto is_waiting = [&] {
-    return read_proc(open_proc(pid_, "syscall")).starts_with(fmt::format("{} ", SYS_rt_sigtimedwait));
-  };
-  if (is_waiting()) return Delivery::kDelivered;
-  const Delivery shown = delivery_of(signal, read_proc(open_proc(pid_, "status")));
-  return shown == Delivery::kDropped && is_waiting() ? Delivery::kDelivered : shown;
+bool FirstProcess::note_waiting() {
+  waits_for_signals_ =
+      waits_for_signals_ ||
+      read_proc(open_proc(pid_, "syscall")).starts_with(fmt::format("{} ", SYS_rt_sigtimedwait));
+  return waits_for_signals_;
 }
 
-bool FirstProcess::would_notice(int signal) const {
+// During sigtimedwait the kernel shows the awaited signals as neither blocked nor caught.
+Delivery FirstProcess::delivery(int signal) {
+  const Delivery shown = delivery_of(signal, read_proc(open_proc(pid_, "status")));
+  return note_waiting() ? Delivery::kDelivered : shown;
+}
+
+bool FirstProcess::would_notice(int signal) {
   using namespace std::chrono_literals;
   constexpr auto kPause = 2ms;
   for (auto waited = 0ms; waited < 100ms; waited += kPause) {

@@ -47,7 +47,10 @@ class FirstProcess {
   std::optional<ProcessStat> stat() const;
 
   // Whether the signal, if sent now, would end it or run its own code. This may wait 0.1 s.
-  bool would_notice(int signal) const;
+  bool would_notice(int signal);
+  // tini and its like take signals with sigtimedwait, which shows only while they sleep in it. Call this now
+  // and then, so that `would_notice` knows them at any moment.
+  bool note_waiting();
 
   // For a process that has ended, as a shell would give it. Before Linux 6.15 it can be read only until the
   // parent has reaped the process, so ask at once.
@@ -57,11 +60,12 @@ class FirstProcess {
   static constexpr unsigned long kInfoRequest = 0xc040ff0b;
 
  private:
-  Delivery delivery(int signal) const;
+  Delivery delivery(int signal);
 
   pid_t pid_;
   Fd pidfd_;
   Fd stat_;
+  bool waits_for_signals_ = false;
 };
 
 }  // namespace slotwarden::slot

@@ -103,3 +103,11 @@ test_the_high_water_mark_bounds_a_spike_between_two_samples() {
   await_phase spike Completed
   assert_between "$(verdict_of spike | jq -r .highWaterMemory | numfmt --from iec-i --to-unit 1Mi)" 100 130 MiB
 }
+
+test_a_task_whose_shim_is_killed_is_requeued() {
+  submit orphan 'echo up; sleep 600'
+  eventually prints up job_logs orphan
+  kill -KILL "$(awk '$1 == "PPid:" { print $2 }' "/proc/$(jq .pid "$(task_record orphan)")/status")"
+  await_job orphan '.status | .requeued + .failed + .held > 0'
+  job_is orphan '.status | .requeued == 1 and .failed + .held == 0'
+}

@@ -37,7 +37,7 @@ test_the_pool_can_be_closed_to_ordinary_users() {
   assert_lacks "$(render --set-json 'rbac.poolReaders=[]' --set rbac.aggregate=false)" system:authenticated aggregate-to-
 }
 
-test_the_disruption_budget_is_there_only_on_request() {
+test_the_disruption_budget_can_be_asked_for_where_no_nodes_are_known() {
   assert_lacks "$(render)" PodDisruptionBudget
   assert_contains "$(render --set operator.disruptionBudget=true)" PodDisruptionBudget
 }

@@ -51,3 +51,7 @@ test_a_service_is_reached_from_every_node_and_pod_and_through_the_api_server() {
   pod_gets_hello web "web.$NAMESPACE.svc.cluster.local"
   prints hello kubectl get --raw "/api/v1/namespaces/$NAMESPACE/services/web:80/proxy/"
 }
+
+test_on_several_nodes_the_operator_has_a_disruption_budget() {
+  assert_contains "$(kubectl -n slotwarden get poddisruptionbudgets -o name)" slotwarden-operator
+}

@@ -16,7 +16,7 @@ spec:
       annotations: {{ toJson .podAnnotations }}
     spec:
       serviceAccountName: slotwarden-operator
-      # The leader stops at once, unless its node is being drained: then it outlasts the tasks there.
+      # The leader stops at once, unless its node is cordoned, as for a drain: then it outlasts the tasks there.
       terminationGracePeriodSeconds: 600
       priorityClassName: {{ quote .priorityClassName }}
       {{- include "slotwarden.placement" (list $ .) | nindent 6 }}
@@ -56,7 +56,11 @@ spec:
           resources: {{ toJson .resources }}
           {{- include "slotwarden.serving" $ | nindent 10 }}
           {{- include "slotwarden.restricted" $ | nindent 10 }}
-{{- if .disruptionBudget }}
+{{- $budget := .disruptionBudget }}
+{{- if not (kindIs "bool" $budget) }}
+{{- $budget = gt (len (default list (lookup "v1" "Node" "" "").items)) 1 }}
+{{- end }}
+{{- if $budget }}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget

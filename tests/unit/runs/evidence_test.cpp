@@ -89,13 +89,15 @@ TEST(Stops, WithoutTheNodesWordAStoppedTaskIsNotBelieved) {
   EXPECT_EQ(outcome_for(stopped(pod_after({}, 0), kHold)).reason, Reason::kHeldByUser);
 }
 
-TEST(Stops, ATaskMayHaveBeenToldByItsPreStopHookOrFailedForWantOfACompanion) {
+TEST(Stops, ATaskMayHaveBeenToldByItsPreStopHookOrEndedForWantOfAFurtherContainer) {
   Pod told = stopped(pod_after(seen(0)), kHold);
   task_of(told).has_pre_stop = true;
   EXPECT_EQ(outcome_for(told).reason, Reason::kHeldByUser);
-  Pod bereft = stopped(pod_after(seen(1)), kHold);
-  bereft.task->containers.push_back({.name = "database"});
+  Pod bereft = stopped(pod_after(seen(0)), kHold);
+  bereft.task->containers.push_back({.name = "feeder", .message = encode_verdict(seen(0, SIGTERM))});
   EXPECT_EQ(outcome_for(bereft).reason, Reason::kHeldByUser);
+  bereft.task->containers.back().is_sidecar = true;
+  EXPECT_EQ(outcome_for(bereft).reason, Reason::kSucceeded);
 }
 
 TEST(RunTime, IsTheContainersOwnAndNotThatOfAStatusThatStoodStill) {
@@ -110,6 +112,12 @@ TEST(RunTime, AnInitContainerThatEndedInTimeCostsOnlyARequeue) {
   Pod pod = stopped(pod_after(seen(0)), kOverrun);
   task_of(pod).role = Role::kInit;
   EXPECT_EQ(outcome_for(pod).reason, Reason::kEvicted);
+}
+
+TEST(RunTime, ATaskIsNotHeldForAStopThatWasMeantForItsInitContainer) {
+  Stop stale = kOverrun;
+  stale.container = "stage";
+  EXPECT_EQ(outcome_for(stopped(pod_after(seen(0, SIGTERM, 2s)), stale)).reason, Reason::kEvicted);
 }
 
 TEST(Probes, ATaskThatItsProbeCutShortHasFailedWhateverItsExitCode) {
@@ -135,6 +143,7 @@ TEST(Events, AreLookedUpOnlyForAStopThatNothingExplains) {
   EXPECT_FALSE(needs_events(pod_after(seen(0))));
   EXPECT_FALSE(needs_events(stopped(pod_after(seen(0, SIGTERM)), kHold)));
   EXPECT_TRUE(needs_events(pod_after({.started = true}, 0))) << "its keeper died";
+  EXPECT_TRUE(needs_events(stopped(pod_after(seen(0, SIGTERM)), {Reason::kExited})));
   Pod pod = pod_after(seen(0, SIGTERM));
   ASSERT_TRUE(needs_events(pod));
   pod.task->events = {{"Evicted", R"(Usage of EmptyDir volume "scratch" exceeds the limit "10Mi". )"}};
@@ -149,6 +158,18 @@ TEST(LostContainers, OneThatRanToItsEndKeepsItsExitCode) {
   EXPECT_EQ(outcome_for(failed_start(words, seen(3))).exit_code, 3);
   EXPECT_EQ(outcome_for(failed_start(words, seen(137, SIGKILL))).reason, Reason::kNodeLost);
   EXPECT_EQ(outcome_for(failed_start(words, {.started = true})).reason, Reason::kNodeLost);
+}
+
+TEST(LostContainers, TheKillThatContainerdReportsForADeadShimIsNotBelieved) {
+  EXPECT_EQ(outcome_for(pod_after(seen(0), 137)).reason, Reason::kSucceeded);
+  EXPECT_EQ(outcome_for(pod_after(seen(137, SIGKILL))).reason, Reason::kEvicted);
+}
+
+TEST(LostContainers, AHelperThatNeverRanDoesNotExcuseAFailure) {
+  Pod pod = pod_after(seen(3));
+  pod.task->containers.push_back(
+      {.name = "helper", .state = State::kTerminated, .reason = "ContainerStatusUnknown", .exit_code = 137});
+  EXPECT_EQ(outcome_for(pod).reason, Reason::kFailed);
 }
 
 TEST(LostContainers, AnInitContainersSuccessIsNotTheTasks) {
