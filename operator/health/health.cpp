@@ -130,8 +130,8 @@ void Health::ended(EndedAttempt ended, Time now) {
                       .remedy = "Check the template's claims, host ports and pod affinity."};
     turn_away(ended.job, outcome.node, why, now);
   } else if (is_rejection(outcome.reason) && outcome.rejected_by == queue::RejectedBy::kNode) {
-    ended.is_pinned&& has_other_worker(outcome.node) ? note_pinned_rejection(ended, now)
-                                                     : note_failure(ended, now);
+    if (ended.is_pinned && has_other_worker(outcome.node)) return note_pinned_rejection(ended, now);
+    note_failure(ended, now);
   }
 }
 
@@ -196,6 +196,7 @@ void Health::note_failure(const EndedAttempt& ended, Time now) {
   if (failures.attempts.size() == kMostInARow) failures.attempts.erase(failures.attempts.begin());
   failures.attempts.push_back({job, is_rejection(outcome.reason), outcome.usage.run_time.value_or(0s)});
   failures.last_message = outcome.message;
+  failures.had_rejection = failures.had_rejection || is_rejection(outcome.reason);
   history_of(job).failed_on.insert(node);
   if (!reviews_.find(node)) reviews_.set(node, now + kReviewTime);
 
@@ -240,15 +241,27 @@ bool Health::is_to_blame(const std::string& node, std::optional<Time> review_end
   return chance < kChanceThatBlames;
 }
 
+// Of a node that is to blame. One that would not start tasks, as while containerd restarts, has not shown
+// that it spoils those that it does run.
+bool Health::fails_tasks(const std::string& node, Time now) const {
+  const ConsecutiveFailures& failures = failures_.at(node);
+  double chance = 1;
+  for (const FailedAttempt& each : failures.attempts) {
+    if (!each.is_rejection) chance *= chance_of(each, node, now);
+  }
+  return !failures.had_rejection || chance < kChanceThatBlames;
+}
+
 void Health::end_review(const std::string& node, bool to_blame, Time now) {
   reviews_.cancel(node);
+  const bool excused = to_blame && fails_tasks(node, now);
   if (to_blame) back_off(node, now);
   if (closed_.find(node, kEveryone) == nullptr) probation_.pass(node);
   for (EndedAttempt& failure : std::exchange(failures_.at(node).under_review, {})) {
     for (const Jobs& to : {failure.job.itself(), failure.job.its_namespace()}) {
       if (closed_.reopen(node, to, Cause::kUnderReview)) findings_.reopened.push_back({node, to});
     }
-    to_blame ? excuse(std::move(failure)) : charge(std::move(failure));
+    excused ? excuse(std::move(failure)) : charge(std::move(failure));
   }
 }
 

@@ -78,6 +78,7 @@ class Health {
     std::string last_message;
     std::vector<EndedAttempt> under_review;
     int backoffs = 0;
+    bool had_rejection = false;
   };
   // Of one JobId::peers.
   struct History {
@@ -102,6 +103,7 @@ class Health {
   double chance_of(const FailedAttempt& failed_attempt, const std::string& node,
                    std::optional<Time> review_end) const;
   bool is_to_blame(const std::string& node, std::optional<Time> review_end = std::nullopt) const;
+  bool fails_tasks(const std::string& node, Time now) const;
   void end_review(const std::string& node, bool to_blame, Time now);
   void back_off(const std::string& node, Time now);
   bool may_close_to_everyone(const std::string& ns) const;

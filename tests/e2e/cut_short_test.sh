@@ -111,3 +111,11 @@ test_a_task_whose_shim_is_killed_is_requeued() {
   await_job orphan '.status | .requeued + .failed + .held > 0'
   job_is orphan '.status | .requeued == 1 and .failed + .held == 0'
 }
+
+# Whether runc fits in 4Mi differs from one start to the next.
+test_the_smallest_slot_either_runs_or_says_that_the_runtime_did_not_fit() {
+  submit tiny true '{memory: "4Mi", count: 4}'
+  await_job tiny '.status | .succeeded + .held + .failed == 4'
+  job_is tiny '.status | .failed == 0 and
+    all(.holds[]?; .reason == "MemoryLimitExceeded" and (.message | contains("container runtime")))'
+}

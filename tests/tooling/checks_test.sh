@@ -43,7 +43,7 @@ test_a_failing_or_empty_tier_fails_the_run() {
 
 test_long_tests_run_only_in_their_own_tier_and_every_run_is_timed() {
   local tier
-  for tier in container integration e2e guest; do
+  for tier in container integration e2e nodes guest; do
     mkdir "tests/$tier"
     echo 'test_short() { false; }' >"tests/$tier/sample_test.sh"
   done

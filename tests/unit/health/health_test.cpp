@@ -106,6 +106,14 @@ TEST_F(NodeHealth, PodsThatNeverReachedANodeDoNotCountAgainstIt) {
   EXPECT_EQ(closed_to("a"), "none");
 }
 
+TEST_F(NodeHealth, ANodeThatWouldNotStartTasksIsBackedOffAndExcusesNoFailure) {
+  end(4, kSucceeded, "b");
+  end(1, kFailed, "a");
+  EXPECT_THAT(end(3, kRejected, "a"), testing::Contains(kFailed));
+  EXPECT_EQ(closed_to("a"), "all");
+  EXPECT_THAT(end(1, kFailed, "a"), ElementsAre(kFailed));
+}
+
 TEST_F(NodeHealth, SuccessesElsewhereBlameTheNodeAndExcuseItsTasks) {
   end(3, kFailed, "a");
   EXPECT_THAT(end(8, kSucceeded, "b"), Each(kSucceeded));
