@@ -95,6 +95,7 @@ class State {
 
   // state_runs.cpp: what happens to one run.
   void place(const negotiator::Placement& placement);
+  bool last_pod_lingers(const runs::Run& run, const queue::Job& job) const;
   void create_pod(const runs::Run& run, const queue::Job& job);
   void advance(const runs::Run& run);
   bool is_pinned(const runs::Run& run, const queue::Job& job) const;

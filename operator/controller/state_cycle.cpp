@@ -142,7 +142,7 @@ void State::create_pods() {
     if (job.dependency() || !nodes_.is_open(run->node) || health_.closed().is_closed(run->node, id_of(job))) {
       withdraw(*run);
     } else if ((job.template_is_accepted() || runs_.creating(run->job_uid) == 0) &&
-               health_.admit(run->node, runs_.sent(run->job_uid), now_)) {
+               !last_pod_lingers(*run, job) && health_.admit(run->node, runs_.sent(run->job_uid), now_)) {
       create_pod(*run, job);
     }
     run = runs_.first_placed(serial);

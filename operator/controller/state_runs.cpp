@@ -44,6 +44,12 @@ void State::place(const negotiator::Placement& placement) {
   if (attempt.number == 0) notify(effects::TaskFirstPlaced{now_ - job.meta().created});
 }
 
+// A task never has two unfinished pods, even if one is on a lost node.
+bool State::last_pod_lingers(const runs::Run& run, const queue::Job& job) const {
+  const auto [task, number] = run.attempts.front();
+  return number > 0 && finished_pods_.lingers(run.ns + "/" + runs::pod_name(job.meta(), task, number - 1));
+}
+
 void State::create_pod(const runs::Run& run, const queue::Job& job) {
   const std::string& digest = job.tasks().digest();
   const auto [task, number] = run.attempts.front();

@@ -40,16 +40,18 @@ bool counts_although_lost(std::optional<int> exit_code, Role role) {
          (exit_code != 0 || role != Role::kInit);
 }
 
+// When a shim dies, containerd kills its containers and reports 137 or 255, whatever had become of them.
+bool contradicts(const Verdict& verdict, int reported_code) {
+  if (verdict.exit_code) return verdict.exit_code != reported_code;
+  return verdict.stop_signal == SIGKILL && reported_code == 255;
+}
+
 template <class Reported>
 ContainerEnd read_end(const Reported& reported, Role role) {
   ContainerEnd end{find_verdict(reported.message), reported.exit_code};
   const bool start_failed = reported.reason == "StartError" || reported.reason == "ContainerCannotRun";
-  // When its shim dies, containerd reports a SIGKILL whatever happened.
-  const bool shim_died = reported.exit_code == 128 + SIGKILL && end.verdict &&
-                         end.verdict->exit_code.value_or(reported.exit_code) != reported.exit_code;
-  if (!start_failed && !shim_died && reported.reason != "Unknown" &&
-      reported.reason != "ContainerStatusUnknown")
-    return end;
+  const bool vanished = reported.reason == "Unknown" || reported.reason == "ContainerStatusUnknown";
+  if (!start_failed && !vanished && !(end.verdict && contradicts(*end.verdict, end.exit_code))) return end;
 
   // From here on the reported exit code is made up.
   Verdict verdict = end.verdict.value_or(Verdict{});

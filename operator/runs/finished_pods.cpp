@@ -14,6 +14,11 @@ Cleanup FinishedPods::dispose(const Pod& pod, Disposal disposal, Reason verdict)
   if (pod.task->has_finalizer && unfinalized_.insert(pod.meta.key()).second) {
     cleanup.remove_finalizer.push_back(id_of(pod));
   }
+  if (pod.task->has_finalizer && pod.meta.deletion_requested && !pod.ended()) {
+    lingering_.insert(pod.meta.key());
+  } else {
+    lingering_.erase(pod.meta.key());
+  }
   if (pod.meta.deletion_requested || deleted_.contains(pod.meta.key())) return cleanup;
   if (disposal == Disposal::kKeep) keep(pod, verdict, cleanup);
   if (disposal == Disposal::kDelete) delete_pod(id_of(pod), cleanup);
@@ -50,6 +55,7 @@ Cleanup FinishedPods::job_gone(const std::string& job_uid, Disposal disposal) {
 
 void FinishedPods::pod_gone(const std::string& key, const std::string& job_uid) {
   unfinalized_.erase(key);
+  lingering_.erase(key);
   if (deleted_.erase(key) > 0) return;
   if (const auto kept = kept_.find(job_uid); kept != kept_.end()) {
     std::erase_if(kept->second, [&](const Kept& each) { return each.pod.key() == key; });

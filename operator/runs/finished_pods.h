@@ -39,6 +39,8 @@ class FinishedPods {
   Cleanup job_gone(const std::string& job_uid, Disposal disposal);
   // The job's UID is empty if it is not known.
   void pod_gone(const std::string& key, const std::string& job_uid);
+  // Whether the pod was deleted unfinished, as on a lost node, and has yet to lose our finalizer.
+  bool lingers(const std::string& key) const { return lingering_.contains(key); }
 
  private:
   struct Kept {
@@ -55,6 +57,7 @@ class FinishedPods {
   // Keys of pods that still exist, and for which that write has been asked.
   std::unordered_set<std::string> unfinalized_;
   std::unordered_set<std::string> deleted_;
+  std::unordered_set<std::string> lingering_;
 };
 
 }  // namespace slotwarden::runs

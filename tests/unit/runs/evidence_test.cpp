@@ -163,6 +163,7 @@ TEST(LostContainers, OneThatRanToItsEndKeepsItsExitCode) {
 TEST(LostContainers, TheKillThatContainerdReportsForADeadShimIsNotBelieved) {
   EXPECT_EQ(outcome_for(pod_after(seen(0), 137)).reason, Reason::kSucceeded);
   EXPECT_EQ(outcome_for(pod_after(seen(137, SIGKILL))).reason, Reason::kEvicted);
+  EXPECT_EQ(outcome_for(pod_after(seen(137, SIGKILL), 255)).reason, Reason::kNodeLost);
 }
 
 TEST(LostContainers, AHelperThatNeverRanDoesNotExcuseAFailure) {

@@ -202,6 +202,19 @@ TEST(FinishedPods, TheOldestWithTheCommonestVerdictGoesFirst) {
   EXPECT_THAT(pods.job_gone("job", Disposal::kDelete).delete_pod, ElementsAre(is_pod("bad"), is_pod("new")));
 }
 
+TEST(FinishedPods, OneFromALostNodeLingersUntilItIsGoneOrNoLongerOursToFree) {
+  FinishedPods pods(2);
+  Pod pod = a_pod(PodPhase::kRunning);
+  pod.meta.deletion_requested = kMade;
+  pods.dispose(pod, Disposal::kKeep, Reason::kNodeLost);
+  EXPECT_TRUE(pods.lingers("lab/sweep-0"));
+  pods.pod_gone("lab/sweep-0", "job");
+  EXPECT_FALSE(pods.lingers("lab/sweep-0"));
+  pod.task->has_finalizer = false;
+  pods.dispose(pod, Disposal::kDelete, Reason::kExited);
+  EXPECT_FALSE(pods.lingers("lab/sweep-0"));
+}
+
 TEST(FinishedPods, EachWriteIsAskedForOnce) {
   FinishedPods pods(2);
   const Pod pod = a_pod(PodPhase::kRunning);
