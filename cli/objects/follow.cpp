@@ -33,7 +33,7 @@ class DeadEndWatch {
   const std::optional<DeadEnd>& found() const { return found_; }
 
  private:
-  void set(const std::string& name, GraphJob job) {
+  void set(const std::string& name, const GraphJob& job) {
     if (std::exchange(graph_[name], job) != job && following_) search();
   }
 

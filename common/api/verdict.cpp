@@ -50,6 +50,7 @@ std::optional<Verdict> read_verdict(const nlohmann::json& json) {
   read(json, "taskMessage", verdict.task_message);
   read(json, "started", verdict.started);
   read(json, "exitCode", verdict.exit_code);
+  read(json, "signaled", verdict.signaled);
   read(json, "stopSignal", verdict.stop_signal);
   return verdict;
 }
@@ -91,6 +92,7 @@ std::string encode_verdict(const Verdict& verdict) {
   put_if_any(json, "killedProcess", shortened(printable(verdict.killed_process), 100));
   if (verdict.started) put(json, "started", true);
   put_if_any(json, "exitCode", verdict.exit_code);
+  if (verdict.signaled) put(json, "signaled", true);
   put_if_any(json, "stopSignal", verdict.stop_signal);
 
   // The version comes first so that it can be found, and the task's message last so that a cut spares the

@@ -53,6 +53,7 @@ struct Verdict {
   // Of its first process. These hold even where the runtime has lost track of the container.
   bool started = false;            // It became the container's program.
   std::optional<int> exit_code;    // 128 and the signal's number, if a signal ended it.
+  bool signaled = false;           // One did. A program may also choose such a code.
   std::optional<int> stop_signal;  // The runtime's first that reached it, or 0 if none did.
 
   bool operator==(const Verdict&) const = default;

@@ -35,9 +35,10 @@ Verdict failed_start(std::string_view message) {
 
 // The runtime kills a container that it has given up on, and the shim's death breaks its pipes. An init
 // container that succeeded is lost all the same, because kubelet takes it for failed and goes no further.
-bool counts_although_lost(std::optional<int> exit_code, Role role) {
-  return exit_code && exit_code != 128 + SIGKILL && exit_code != 128 + SIGPIPE &&
-         (exit_code != 0 || role != Role::kInit);
+bool counts_although_lost(const Verdict& verdict, Role role) {
+  const std::optional<int> code = verdict.exit_code;
+  const bool by_runtime = verdict.signaled && (code == 128 + SIGKILL || code == 128 + SIGPIPE);
+  return verdict.started && code && !by_runtime && (code != 0 || role != Role::kInit);
 }
 
 // When a shim dies, containerd kills its containers and reports 137 or 255, whatever had become of them.
@@ -55,7 +56,7 @@ ContainerEnd read_end(const Reported& reported, Role role) {
 
   // From here on the reported exit code is made up.
   Verdict verdict = end.verdict.value_or(Verdict{});
-  if (verdict.started && counts_although_lost(verdict.exit_code, role)) {
+  if (counts_although_lost(verdict, role)) {
     end.exit_code = *verdict.exit_code;
   } else if (outcome_of(verdict, 1) == Reason::kFailed) {
     if (start_failed && !verdict.started) return {failed_start(reported.message), end.exit_code};

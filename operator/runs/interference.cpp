@@ -142,7 +142,7 @@ std::optional<Stop> stop_of_one(const TaskPod& task, const ContainerStatus& cont
 std::optional<Stop> interference_with(const Pod& pod) {
   const TaskPod& task = *pod.task;
   const ContainerStatus* container = deciding_container(task);
-  const auto ours = decode_stop(task.stop);
+  auto ours = decode_stop(task.stop);
   const bool for_run_time =
       ours && ours->reason == Reason::kRuntimeExceeded && ours->code == kCodeJobDuration;
   if (for_run_time && overran(task, *ours)) return ours;

@@ -133,10 +133,10 @@ void RuntimeWatcher::note_delivery() {
 
 slot::Evidence RuntimeWatcher::finish() {
   const auto stat = process_.stat();
-  slot::Evidence evidence{.exit_code = process_.exit_code()};
+  slot::Evidence evidence{.wait_status = process_.wait_status()};
   if (stat) {
     evidence.started = stat->has_executed;
-  } else if (started_ || evidence.exit_code == 0) {
+  } else if (started_ || evidence.wait_status == 0) {
     evidence.started = true;
   }
   if (!works()) return evidence;

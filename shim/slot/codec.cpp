@@ -116,7 +116,7 @@ void each_field(Evidence& evidence, auto visit) {
   visit("cause", evidence.cause);
   visit("endedMs", evidence.ended);
   visit("started", evidence.started);
-  visit("exitCode", evidence.exit_code);
+  visit("waitStatus", evidence.wait_status);
   visit("stopSignal", evidence.stop_signal);
   visit("repairs", evidence.repairs);
   visit("drift", evidence.drift);

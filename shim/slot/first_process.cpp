@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 
 #include <array>
 #include <charconv>
@@ -39,10 +38,6 @@ bool in_signal_set(int signal, std::string_view hex) {
   uint64_t set = 0;
   std::from_chars(hex.begin(), hex.end(), set, 16);
   return signal >= 1 && signal <= 64 && ((set >> (signal - 1)) & 1) != 0;
-}
-
-int shell_code(int wait_status) {
-  return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
 }
 
 }  // namespace
@@ -108,8 +103,8 @@ bool FirstProcess::would_notice(int signal) {
   return true;
 }
 
-std::optional<int> FirstProcess::exit_code() const {
-  if (const auto now = stat(); now && now->is_zombie) return shell_code(now->wait_status);
+std::optional<int> FirstProcess::wait_status() const {
+  if (const auto now = stat(); now && now->is_zombie) return now->wait_status;
   constexpr uint64_t kExitInfo = 1 << 3;  // PIDFD_INFO_EXIT
   struct {
     uint64_t mask = kExitInfo;
@@ -118,7 +113,7 @@ std::optional<int> FirstProcess::exit_code() const {
   } info;
   static_assert(sizeof info == _IOC_SIZE(kInfoRequest));
   if (::ioctl(pidfd_.get(), kInfoRequest, &info) != 0 || (info.mask & kExitInfo) == 0) return std::nullopt;
-  return shell_code(info.wait_status);
+  return info.wait_status;
 }
 
 }  // namespace slotwarden::slot

@@ -52,9 +52,9 @@ class FirstProcess {
   // and then, so that `would_notice` knows them at any moment.
   bool note_waiting();
 
-  // For a process that has ended, as a shell would give it. Before Linux 6.15 it can be read only until the
+  // For a process that has ended, as its parent gets it. Before Linux 6.15 it can be read only until the
   // parent has reaped the process, so ask at once.
-  std::optional<int> exit_code() const;
+  std::optional<int> wait_status() const;
 
   // The one ioctl that this class makes, for the hook's seccomp filter: PIDFD_GET_INFO, of 64 bytes.
   static constexpr unsigned long kInfoRequest = 0xc040ff0b;

@@ -1,6 +1,7 @@
 #include "shim/slot/judge.h"
 
 #include <fmt/core.h>
+#include <sys/wait.h>
 
 namespace slotwarden::slot {
 namespace {
@@ -21,8 +22,11 @@ Verdict measurements(const SlotRecord& record, const Evidence& evidence) {
                   .oom_killed = evidence.limit_kills > 0,
                   .killed_process = evidence.killed_process,
                   .started = evidence.started.value_or(false),
-                  .exit_code = evidence.exit_code,
                   .stop_signal = evidence.stop_signal};
+  if (const auto status = evidence.wait_status) {
+    verdict.signaled = WIFSIGNALED(*status);
+    verdict.exit_code = verdict.signaled ? 128 + WTERMSIG(*status) : WEXITSTATUS(*status);
+  }
   if (const auto use = highest_use(evidence)) {
     if (!is_misleading(record, evidence, *use)) verdict.peak_memory = use->total();
     if (verdict.peak_memory || use->shared >= kMiB) verdict.shared_memory = use->shared;

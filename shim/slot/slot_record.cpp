@@ -25,7 +25,7 @@ Evidence merged(Evidence known, const Evidence& news) {
   if (!known.cause && !known.ended) known.cause = news.cause;
   if (!known.ended) known.ended = news.ended;
   known.started = std::max(known.started, news.started);
-  if (!known.exit_code) known.exit_code = news.exit_code;
+  if (!known.wait_status) known.wait_status = news.wait_status;
   if (!known.stop_signal) known.stop_signal = news.stop_signal;
   known.repairs += news.repairs;
   for (const cgroup::Drift& item : news.drift) {

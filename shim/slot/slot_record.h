@@ -92,7 +92,7 @@ struct Evidence {
   std::optional<Cause> cause;                         // the first one noted while it ran
   std::optional<Uptime> ended;                        // when the keeper made its last reading
   std::optional<bool> started;                        // whether its first process became its program
-  std::optional<int> exit_code;                       // of that process
+  std::optional<int> wait_status;                     // of that process
   std::optional<int> stop_signal;                     // as in Verdict
   int64_t repairs = 0;                                // control files written back, by any watcher
   std::vector<cgroup::Drift> drift;                   // the latest of each file

@@ -19,6 +19,7 @@ class AGrownTask : public testing::Test {
   std::vector<int64_t> mebibytes_demanded() {
     std::vector<int64_t> sizes;
     const negotiator::Demand demand = job_.renew_demand({}).value_or(negotiator::Demand{});
+    sizes.reserve(demand.batches.size());
     for (const negotiator::Batch& batch : demand.batches)
       sizes.push_back(batch.request.memory.value / kMiB.value);
     return sizes;

@@ -19,7 +19,11 @@ const Stop kHold{Reason::kHeldByUser, "Held."};
 const Stop kOverrun{Reason::kRuntimeExceeded, "Too long.", kCodeJobDuration, "20s"};
 
 Verdict seen(int exit_code, int stop_signal = 0, Duration length = 8s) {
-  return {.run_time = length, .started = true, .exit_code = exit_code, .stop_signal = stop_signal};
+  return {.run_time = length,
+          .started = true,
+          .exit_code = exit_code,
+          .signaled = stop_signal == SIGKILL && exit_code != 0,
+          .stop_signal = stop_signal};
 }
 
 Pod pod_after(const Verdict& verdict, int exit_code) {
@@ -156,6 +160,7 @@ TEST(LostContainers, OneThatRanToItsEndKeepsItsExitCode) {
   EXPECT_EQ(outcome_for(failed_start(words, seen(0))).reason, Reason::kSucceeded);
   EXPECT_EQ(outcome_for(failed_start(words, seen(3))).reason, Reason::kFailed);
   EXPECT_EQ(outcome_for(failed_start(words, seen(3))).exit_code, 3);
+  EXPECT_EQ(outcome_for(failed_start(words, seen(137))).reason, Reason::kFailed);
   EXPECT_EQ(outcome_for(failed_start(words, seen(137, SIGKILL))).reason, Reason::kNodeLost);
   EXPECT_EQ(outcome_for(failed_start(words, {.started = true})).reason, Reason::kNodeLost);
 }

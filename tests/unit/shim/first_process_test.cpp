@@ -40,15 +40,15 @@ FirstProcess zombie_after(void (*body)(), pid_t& child) {
   return process;
 }
 
-TEST(FirstProcess, HasTheExitCodeThatAShellWouldGive) {
+TEST(FirstProcess, HasTheStatusThatItsParentWillGet) {
   pid_t child = 0;
   const FirstProcess failed = zombie_after([] { ::_exit(3); }, child);
-  EXPECT_EQ(failed.exit_code(), 3);
+  EXPECT_EQ(failed.wait_status(), W_EXITCODE(3, 0));
   EXPECT_FALSE(failed.stat().value().has_executed);
   ::waitpid(child, nullptr, 0);
   EXPECT_FALSE(failed.stat());
 
-  EXPECT_EQ(zombie_after([] { ::kill(::getpid(), SIGKILL); }, child).exit_code(), 137);
+  EXPECT_EQ(zombie_after([] { ::kill(::getpid(), SIGKILL); }, child).wait_status(), W_EXITCODE(0, SIGKILL));
   ::waitpid(child, nullptr, 0);
 }
 
