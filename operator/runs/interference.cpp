@@ -162,6 +162,15 @@ std::optional<Stop> interference_with(const Pod& pod) {
   return stop_of_one(task, *container);
 }
 
+bool may_be_corrected(const Pod& pod) {
+  const ContainerStatus* container = deciding_container(*pod.task);
+  if (!pod.ended() || container == nullptr || container->reason != "ContainerStatusUnknown") return false;
+  // It says the same of a container that a stop or a deletion kept from starting.
+  const auto ours = decode_stop(pod.task->stop);
+  if (ours) return ours->reason == Reason::kExited || ours->reason == Reason::kRuntimeExceeded;
+  return pod.task->reason.empty() && !pod.meta.deletion_requested;
+}
+
 bool needs_events(const Pod& pod) {
   const TaskPod& task = *pod.task;
   const auto ours = decode_stop(task.stop);

@@ -12,6 +12,10 @@ namespace slotwarden::runs {
 // Nothing if the exit of its `deciding_container` stands. That is then not null.
 std::optional<Stop> interference_with(const Pod& pod);
 
+// Whether kubelet has only lost sight of the task's container. It may then end the pod with a made-up status,
+// and send the true one a moment later.
+bool may_be_corrected(const Pod& pod);
+
 // Whether kubelet may have ended it for a cause that its status does not show. kubelet leaves no trace there
 // of a failed probe, nor of an eviction that the task answers by exiting 0.
 bool needs_events(const Pod& pod);

@@ -14,6 +14,8 @@ namespace {
 
 // For the watch to show a pod that has been created, before the server is asked.
 constexpr Duration kWatchPatience = std::chrono::seconds(10);
+// For kubelet to correct a status that it has made up.
+constexpr Duration kKubeletPatience = std::chrono::seconds(10);
 constexpr Duration kPauseAfterRefusedStop = std::chrono::seconds(10);
 
 void on(Run& run, CreationSent) {
@@ -35,6 +37,8 @@ void on(Run& run, PodSeen seen) {
     pod.meta.deletion_has_grace = true;
   }
   run.node = pod.place();
+  if (run.ended_pod && may_be_corrected(*run.ended_pod))
+    run.ended_pod->task->containers = pod.task->containers;
   if (pod.ended() && run.stage != Stage::kEnded && !run.ended_pod) run.ended_pod = std::make_unique<Pod>(pod);
   run.pod = std::move(pod);
 }
@@ -137,6 +141,13 @@ Pod ended_pod_of(const Run& run, Time now) {
 
 void conclude(Run& run, const RunFacts& facts, Step& step) {
   Pod pod = ended_pod_of(run, facts.now);
+  if (!run.pod_is_gone && may_be_corrected(pod)) {
+    if (!run.judge_at) run.judge_at = facts.now + kKubeletPatience;
+    if (facts.now < *run.judge_at) {
+      step.look_again = run.judge_at;
+      return;
+    }
+  }
   if (run.events) {
     pod.task->events = *run.events;
   } else if (needs_events(pod)) {

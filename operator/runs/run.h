@@ -47,6 +47,7 @@ struct Run {
   std::optional<Pod> pod;  // As last seen.
   // As first seen ended, until it is judged. A deletion or a stop that came after must not count.
   std::unique_ptr<Pod> ended_pod;
+  std::optional<Time> judge_at;  // At the latest, if kubelet may yet correct that.
   bool pod_is_gone = false;
   bool deleted_at_once = false;  // Its pod is being deleted with no grace period.
   bool bound = false;

@@ -117,6 +117,24 @@ TEST_F(ARun, CountsTheStartThatRanIfItsPodEndsWhileKubeletTriesAnother) {
   EXPECT_THAT(after(PodSeen{pod}).outcomes, ElementsAre(ends_as(Reason::kSucceeded)));
 }
 
+Pod a_pod_whose_container_vanished() {
+  Pod pod = a_pod(PodPhase::kFailed);
+  pod.task->containers[0].reason = "ContainerStatusUnknown";
+  return pod;
+}
+
+TEST_F(ARun, WaitsForKubeletToCorrectAMadeUpStatus) {
+  EXPECT_FALSE(after(PodSeen{a_pod_whose_container_vanished()}).ended);
+  EXPECT_THAT(after(PodSeen{a_pod(PodPhase::kSucceeded)}).outcomes, ElementsAre(ends_as(Reason::kSucceeded)));
+}
+
+TEST_F(ARun, IsLostIfNoCorrectionComes) {
+  facts_.now = after(PodSeen{a_pod_whose_container_vanished()}).look_again.value();
+  EXPECT_TRUE(after(FactsChanged{}).look_up_events);
+  EXPECT_THAT(after(EventsLookedUp{std::vector<PodEvent>{}}).outcomes,
+              ElementsAre(ends_as(Reason::kNodeLost)));
+}
+
 TEST_F(ARun, WakesWhenItsTimeIsUp) {
   spec_.max_runtime = 1min;
   after(PodSeen{a_pod(PodPhase::kRunning)});
