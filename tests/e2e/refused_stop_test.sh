@@ -1,23 +1,12 @@
 # shellcheck shell=bash
 # Stopping a task in a namespace whose admission rules are in the way.
 
+# shellcheck source=tests/support/refuse.sh
+source "$ROOT/tests/support/refuse.sh"
+
 # forbid OPERATIONS: refuses those on this namespace's pods, such as "UPDATE, DELETE".
 forbid() {
-  apply_owned <<EOT
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicy
-metadata: {name: $NAMESPACE}
-spec:
-  matchConstraints:
-    resourceRules: [{apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [$1]}]
-    namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: $NAMESPACE}}
-  validations: [{expression: "false", message: pods are frozen here}]
----
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicyBinding
-metadata: {name: $NAMESPACE}
-spec: {policyName: $NAMESPACE, validationActions: [Deny]}
-EOT
+  refuse pods "$1" 'pods are frozen here'
   defer allow
   eventually not kubectl label pods --all --dry-run=server frozen=no
 }

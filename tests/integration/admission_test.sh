@@ -1,6 +1,8 @@
 # shellcheck shell=bash
 # Tasks under the rules of their namespace, as the real API server enforces them.
 exclusive
+# shellcheck source=tests/support/refuse.sh
+source "$ROOT/tests/support/refuse.sh"
 # shellcheck source=tests/support/operator.sh
 source "$ROOT/tests/support/operator.sh"
 
@@ -95,19 +97,7 @@ test_a_limit_range_that_comes_later_is_named_and_mending_it_releases_the_job() {
 }
 
 test_an_admission_policy_is_named_and_deleting_it_releases_the_job() {
-  apply_owned <<EOT
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicy
-metadata: {name: $NAMESPACE}
-spec:
-  matchConstraints: {resourceRules: [{apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE]}]}
-  validations: [{expression: 'request.namespace != "$NAMESPACE"', message: closed for the holidays}]
----
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicyBinding
-metadata: {name: $NAMESPACE}
-spec: {policyName: $NAMESPACE, validationActions: [Deny]}
-EOT
+  refuse pods CREATE 'closed for the holidays'
   eventually not kubectl run plain --image none --dry-run=server
   start_nodes
   start_operator

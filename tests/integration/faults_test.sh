@@ -2,6 +2,8 @@
 # The operator loses nothing, whatever happens to it. `hack/bench faults` is the long form of the last test.
 exclusive
 time_limit 600
+# shellcheck source=tests/support/refuse.sh
+source "$ROOT/tests/support/refuse.sh"
 # shellcheck source=tests/support/faults.sh
 source "$ROOT/tests/support/faults.sh"
 
@@ -33,25 +35,6 @@ test_sigterm_is_a_clean_stop_that_frees_the_lease() {
   wait "$first"
   start_operator --identity second --lease-duration 1h
   eventually prints second lease_holder
-}
-
-# refuse RESOURCE OPERATION: an admission policy denies it in this namespace. The server takes a moment to notice.
-refuse() {
-  apply_owned <<EOT
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicy
-metadata: {name: $NAMESPACE}
-spec:
-  matchConstraints:
-    namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: $NAMESPACE}}
-    resourceRules: [{apiGroups: ["*"], apiVersions: ["*"], resources: [$1], operations: [$2]}]
-  validations: [{expression: "false", message: refused by the site}]
----
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicyBinding
-metadata: {name: $NAMESPACE}
-spec: {policyName: $NAMESPACE, validationActions: [Deny]}
-EOT
 }
 
 test_outcomes_wait_in_their_pods_while_the_status_is_refused() {
