@@ -24,14 +24,18 @@ Finding check_crds(Session& session) {
   std::set<std::string> served;
   for (const nlohmann::json& resource : field(group, "resources")) served.insert(text_of(resource, "name"));
 
-  auto missing = [&](std::vector<std::string> names) {
-    std::erase_if(names, [&](const std::string& name) { return served.contains(name); });
+  auto missing = [&](std::initializer_list<kube::Resource> kinds) {
+    std::vector<std::string> names;
+    for (const kube::Resource& kind : kinds) {
+      if (!served.contains(std::string(kind.plural))) names.emplace_back(kind.plural);
+    }
     return joined(names, ", ");
   };
-  const std::string core = missing({"slotjobs", "slotpolicies", "nodereports", "quotagroups"});
+  const std::string core =
+      missing({kube::kSlotJobs, kube::kSlotPolicies, kube::kNodeReports, kube::kQuotaGroups});
   if (!core.empty())
     return {"crds", Finding::Result::kFailed, "The cluster lacks " + core + ".", kChartRemedy};
-  const std::string others = missing({"spooltickets", "recordbatches", "jobcounters"});
+  const std::string others = missing({kube::kSpoolTickets, kube::kRecordBatches, kube::kJobCounters});
   if (others.empty()) return {"crds", Finding::Result::kOk, "The cluster knows all of Slotwarden's kinds."};
   return {"crds", Finding::Result::kWarning,
           "The cluster lacks " + others + ", so files, records or HTCondor's commands do not work.",

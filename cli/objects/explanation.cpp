@@ -229,10 +229,8 @@ void say_how_to_release(const Session& session, const SlotJob& job) {
   if (held_at_memory(job)) command += " --memory " + to_string(advise_memory(job)->next);
   if (const auto runtime = advise_runtime(job)) command += " --max-runtime " + to_string(*runtime);
   if (const auto disk = advise_disk(job)) command += " --disk " + to_string(*disk);
-  if (std::ranges::count(job.status.holds, Reason::kInputMissing, &Hold::reason) > 0 && job.spec.files) {
-    say_command(fmt::format("kubectl slot upload {} PATH{}", job.spec.files->workspace, session.same_place()),
-                "To send a file:");
-  }
+  if (std::ranges::count(job.status.holds, Reason::kInputMissing, &Hold::reason) > 0 && job.spec.files)
+    say_command(upload_command(session, *job.spec.files), "To send a file:");
   say_command(command, "To release it:");
 }
 

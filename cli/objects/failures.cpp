@@ -44,6 +44,10 @@ std::optional<TaskIndex> failed_task_with_pod(Session& session, const SlotJob& j
 
 }  // namespace
 
+std::string upload_command(const Session& session, const JobFiles& files) {
+  return fmt::format("kubectl slot upload {} PATH{}", files.workspace, session.same_place());
+}
+
 void say_how_to_mend_failures(Session& session, const SlotJob& job) {
   if (job.status.failures.empty()) return;
   std::optional<TaskIndex> example = say_last_errors(session, job);
@@ -51,10 +55,8 @@ void say_how_to_mend_failures(Session& session, const SlotJob& job) {
   const std::string& name = job.meta.name;
   if (example)
     say_command(fmt::format("kubectl slot logs {} {}{}", name, *example, session.same_place()), "See:");
-  if (job.spec.files && job.spec.files->has_inputs()) {
-    say_command(fmt::format("kubectl slot upload {} PATH{}", job.spec.files->workspace, session.same_place()),
-                "To send an input that you have changed:");
-  }
+  if (job.spec.files && job.spec.files->has_inputs())
+    say_command(upload_command(session, *job.spec.files), "To send an input that you have changed:");
   say_command(fmt::format("kubectl slot retry {}{}", name, session.same_place()),
               "To run the failed tasks again:");
 }

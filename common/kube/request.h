@@ -36,6 +36,7 @@ inline constexpr Resource kNodeReports{"slotwarden.dev/v1alpha1", "nodereports"}
 inline constexpr Resource kQuotaGroups{"slotwarden.dev/v1alpha1", "quotagroups"};
 inline constexpr Resource kRecordBatches{"slotwarden.dev/v1alpha1", "recordbatches"};
 inline constexpr Resource kSpoolTickets{"slotwarden.dev/v1alpha1", "spooltickets"};
+inline constexpr Resource kJobCounters{"slotwarden.dev/v1alpha1", "jobcounters"};
 
 // One object, or without a name a collection. `ns` is empty for cluster-wide kinds and for all namespaces.
 struct Target {

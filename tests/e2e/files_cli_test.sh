@@ -27,6 +27,8 @@ test_a_sweep_gets_its_rows_and_inputs_and_its_results_come_home_though_a_task_fa
   assert_contains "$OUTPUT" 'samples.csv, line 6 (the row of task 2): the input data/é.csv is missing'
   prints '' kubectl get slotjobs -o name
   assert_json "$(slot workspaces -o json)" '.items == [] and .usedBytes == 0'
+  shows slot workspaces
+  assert_contains "$OUTPUT" 'No workspaces' 'It may store 100Gi.'
 
   printf 3 >data/é.csv
   exits 3 run_program sweep "${flags[@]}"

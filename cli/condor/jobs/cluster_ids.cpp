@@ -10,7 +10,6 @@
 namespace slotwarden::condor {
 namespace {
 
-constexpr kube::Resource kJobCounters{SlotJob::kApiVersion, "jobcounters"};
 constexpr const char* kCounterName = "condor-cluster";
 
 // For a new counter, in case an admin has deleted an earlier one.
@@ -37,7 +36,7 @@ Error counter_failure(const kube::Response& response) {
 // Nothing if another submitter came between the read and the write. A write whose answer was lost ends so
 // too, and then only wastes its ids.
 std::optional<int> try_to_take(cli::Session& session, int count) {
-  const kube::Target target{kJobCounters, session.ns(), kCounterName};
+  const kube::Target target{kube::kJobCounters, session.ns(), kCounterName};
   const kube::Response found = session.client().send(kube::get(target));
   if (!found.ok() && !cli::is_missing_object(found)) throw counter_failure(found);
   nlohmann::json counter;
@@ -46,7 +45,7 @@ std::optional<int> try_to_take(cli::Session& session, int count) {
     counter = nlohmann::json::parse(found.body);
     read(field(counter, "spec"), "last", last);
   } else {
-    put(counter, "apiVersion", kJobCounters.api_version);
+    put(counter, "apiVersion", kube::kJobCounters.api_version);
     put(counter, "kind", "JobCounter");
     put(counter["metadata"], "name", kCounterName);
     last = highest_id_in_use(session);
@@ -56,9 +55,9 @@ std::optional<int> try_to_take(cli::Session& session, int count) {
                 session.ns(), kCounterName);
   }
   put(counter["spec"], "last", last + count);
-  const kube::Response written =
-      session.client().send(found.ok() ? kube::update(target, serialize(counter))
-                                       : kube::create({kJobCounters, session.ns()}, serialize(counter)));
+  const kube::Response written = session.client().send(
+      found.ok() ? kube::update(target, serialize(counter))
+                 : kube::create({kube::kJobCounters, session.ns()}, serialize(counter)));
   if (written.conflict()) return std::nullopt;
   if (!written.ok()) throw counter_failure(written);
   return static_cast<int>(last + 1);
