@@ -93,9 +93,10 @@ Command run_command() {
       .name = "run",
       .summary = "Submit a job without writing YAML",
       .examples =
-          "  kubectl slot run pi --image perl --memory 200Mi --count 100 -- perl pi.pl\n"
+          "  kubectl slot run pi --image perl --memory 200Mi --count 100 \\\n"
+          "      --input pi.pl -- perl pi.pl\n"
           "  kubectl slot run pack --image tools --memory 1Gi --items-from files.txt \\\n"
-          "      --wait -- gzip '$(SLOT_TASK_ITEM)'\n"
+          "      --input '$(SLOT_TASK_ITEM)' --wait -- gzip '$(SLOT_TASK_ITEM)'\n"
           "  kubectl slot run sweep --image python --memory 1Gi --table samples.csv \\\n"
           "      --input train.py --input 'data/$(sample).csv' \\\n"
           "      --result 'out-$(sample).json' --wait -- python train.py '$(sample)'",

@@ -173,7 +173,7 @@ Command simulate_command() {
           .summary = "Show what would run where, from files alone",
           .examples =
               "  kubectl slot simulate -f nodes.yaml -f quotas.yaml -f jobs.yaml\n"
-              "  kubectl get nodes,pods,slotwarden -A -o yaml > now.yaml\n"
+              "  kubectl get nodes,namespaces,pods,slotwarden -A -o yaml > now.yaml\n"
               "  kubectl slot simulate -f now.yaml -f new-quotas.yaml",
           .arguments = {{"-f,--filename",
                          "Read Nodes, Pods and Slotwarden's objects from this file; - is standard input",
