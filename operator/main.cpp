@@ -57,6 +57,8 @@ void add_flags(CLI::App& app, Settings& settings) {
                "How long a task runs before it can be preempted");
   add_duration(app, "--start-timeout", options.start_timeout, seconds(30),
                "How long a pod may take to start before its task is held");
+  app.add_flag("--new-nodes-use-nri", options.nodes.new_nodes_use_nri,
+               "A node that an autoscaler adds will attach the hook through NRI");
 }
 
 void add_placeholder_flags(CLI::App& app, placeholders::Options& options) {

@@ -214,7 +214,8 @@ bool Nodes::uses_nri(const std::string& node) const {
 }
 
 bool Nodes::any_uses_nri() const {
-  return std::ranges::any_of(all(), [&](const Node* node) { return uses_nri(node->meta.name); });
+  return options_.new_nodes_use_nri ||
+         std::ranges::any_of(all(), [&](const Node* node) { return uses_nri(node->meta.name); });
 }
 
 const SlotPolicy* Nodes::policy_of(const std::string& node) const {

@@ -14,6 +14,7 @@ namespace slotwarden::cluster {
 struct NodeOptions {
   Duration report_max_age = std::chrono::minutes(2);
   Duration node_lost_after = std::chrono::minutes(5);
+  bool new_nodes_use_nri = false;
 };
 
 // The nodes as the watches show them: their reports, their policies and what takes room on them. It notes
@@ -54,6 +55,7 @@ class Nodes {
   bool is_lost(const std::string& node) const;
   bool has_report(const std::string& node) const;
   bool uses_nri(const std::string& node) const;
+  // Counts the nodes that an autoscaler may add.
   bool any_uses_nri() const;
   const SlotPolicy* policy_of(const std::string& node) const;
   const std::vector<SlotPolicy>& policies() const { return policies_; }

@@ -51,6 +51,8 @@ test_placeholders_are_off_until_asked_for_and_select_the_agents_nodes() {
   assert_lacks "$(render)" --placeholder pods/status
   assert_contains "$(render --set autoscaling.placeholders=9,agent.nodeSelector.pool=batch)" --placeholders=9 pods/status \
     "--placeholder-image=localhost/slotwarden:$(<VERSION)" node-label=pool=batch node-label=kubernetes.io/os=linux
+  assert_lacks "$(render --set autoscaling.placeholders=9)" --new-nodes-use-nri
+  assert_contains "$(render --set autoscaling.placeholders=9,installer.mode=nri)" --new-nodes-use-nri
 }
 
 test_the_alerts_fire_when_they_should() {

@@ -30,6 +30,17 @@ test_a_pool_at_zero_asks_for_nodes_for_the_tasks_that_their_namespace_admits() {
   eventually prints '' kubectl get pods -l app.kubernetes.io/component=placeholder -o name
 }
 
+test_a_pool_at_zero_asks_for_a_node_for_a_runtime_class_only_if_that_node_will_use_nri() {
+  apply_owned <<<'{"apiVersion": "node.k8s.io/v1", "kind": "RuntimeClass", "metadata": {"name": "gpu"}, "handler": "gpu"}'
+  start_operator --placeholders 2
+  submit job true '.template.spec.runtimeClassName = "gpu"'
+  await_job job '.status.waiting | .reason == "NoNewNode" and (.message | contains("needs installer.mode=nri"))'
+  kill "$OPERATOR"
+  start_operator --placeholders 2 --new-nodes-use-nri
+  await_placeholders "$NAMESPACE" 1
+  await_job job '.status.waiting.reason == "NewNode"'
+}
+
 test_a_new_leader_removes_the_placeholders_that_it_does_not_want() {
   kubectl label namespace "$NAMESPACE" pod-security.kubernetes.io/warn=restricted
   start_operator --placeholders 2

@@ -51,6 +51,9 @@ spec:
             {{- range $key, $value := (include "slotwarden.placement" (list $ $.Values.agent) | fromYaml).nodeSelector }}
             - {{ printf "--placeholder-node-label=%s=%s" $key $value | quote }}
             {{- end }}
+            {{- if eq (toString $.Values.installer.mode) "nri" }}
+            - --new-nodes-use-nri
+            {{- end }}
             {{- end }}
             {{- range .extraArgs }}
             - {{ quote . }}
