@@ -82,8 +82,11 @@ std::optional<Verdict> Containers::lost_helper() const {
     if (reason == Reason::kNodeLost) continue;
     if (is_refusal(reason) && exit.was_restarted) continue;
     // A task that succeeded did without its companion, though the slot was still too small if that outgrew
-    // it. An init container that was cut short may exit 0 and leave the task with half its input.
-    const bool dispensable = succeeded && exit.container->role == ContainerStatus::Role::kCompanion;
+    // it. An init container that was cut short may exit 0 and leave the task with half its input. A further
+    // container that the node turned away has done none of its own work, such as an upload.
+    const bool left_undone = reason == Reason::kRejected && !exit.container->is_sidecar;
+    const bool dispensable =
+        succeeded && exit.container->role == ContainerStatus::Role::kCompanion && !left_undone;
     if (dispensable && reason != Reason::kMemoryLimitExceeded) continue;
     Verdict verdict = *exit.verdict;
     verdict.reason = reason;

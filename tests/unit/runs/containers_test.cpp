@@ -65,6 +65,13 @@ TEST(Helpers, ARefusedSidecarRequeuesTheTaskUnlessItHasStartedSince) {
   EXPECT_EQ(outcome_with({after(refused, kTerminated), ended(kTask, 1)}).reason, Reason::kFailed);
 }
 
+TEST(Helpers, AFurtherContainerThatWasTurnedAwayRequeuesEvenATaskThatSucceeded) {
+  ContainerStatus refused = ended(kCompanion, 128, {.reason = Reason::kRejected});
+  EXPECT_EQ(outcome_with({refused, ended(kTask, 0)}).reason, Reason::kRejected);
+  refused.is_sidecar = true;
+  EXPECT_EQ(outcome_with({refused, ended(kTask, 0)}).reason, Reason::kSucceeded);
+}
+
 TEST(Helpers, OneWhoseCommandCannotBeStartedHoldsTheTask) {
   ContainerStatus helper = ended(kCompanion, 128);
   helper.reason = "StartError";
