@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "common/api/gate.h"
 #include "common/base/text.h"
 #include "operator/runs/binding.h"
 
@@ -78,6 +79,8 @@ std::optional<Trouble> start_trouble(const Pod& pod) {
                      kStartTroubleGrace};
     }
     if (container.state != ContainerStatus::State::kWaiting) continue;
+    if (contains(container.message, kDefaultIsNotRunc))
+      return Trouble{{Reason::kRejected, quoted_sentence(container.message)}, 0s};
     const std::string& reason = container.reason;
     const bool hopeless = reason == "InvalidImageName" || reason == "ErrImageNeverPull";
     const bool image =
@@ -85,6 +88,7 @@ std::optional<Trouble> start_trouble(const Pod& pod) {
     // A sidecar that keeps failing holds back the task only until the task has started.
     const bool blocking = reason == "CrashLoopBackOff" && task.task() != nullptr && !task.task()->started;
     if ((!image && !blocking && !reason.ends_with("Error")) || will_pass(container.message)) continue;
+    if (!image && contains(container.message, "context deadline exceeded")) continue;  // containerd hangs
     return Trouble{
         {Reason::kCannotStart,
          fmt::format("Container {} {} ({}): {}", container.name, image ? "has no image" : "cannot start",

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "common/base/error.h"
 #include "common/base/text.h"
-#include "shim/install/failure.h"
 
 namespace slotwarden::install {
 namespace {
@@ -49,11 +49,7 @@ std::set<std::string> find_runc_handlers(const Host& host, const Containerd& con
     handlers.insert(runtime.handler);
     if (runtime.is_default) handlers.insert("");
   }
-  if (handlers.contains("")) return handlers;
-  throw Failure(
-      kUnknownRuntime,
-      "installer.mode=nri needs runc as containerd's default runtime, and that one's --version does "
-      "not name runc; with crun, set installer.mode=handler");
+  return handlers;
 }
 
 }  // namespace slotwarden::install

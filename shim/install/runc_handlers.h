@@ -8,8 +8,7 @@
 namespace slotwarden::install {
 
 // The handlers whose containers runc starts: by itself, or behind a wrapper such as NVIDIA's. Each one's
-// program is asked for its version. "" stands for the default handler. Throws Failure if that one is not
-// among them.
+// program is asked for its version. "" stands for the default handler.
 std::set<std::string> find_runc_handlers(const Host& host, const Containerd& containerd);
 
 // Whether `runtime` is such a handler, for a containerd with that PATH.

@@ -42,6 +42,7 @@ void check_handler(const Setup& setup, std::string_view pod, const Annotations& 
                                 ? "untrusted"
                                 : protobuf_field(pod, kHandlerField));
   if (setup.handlers.contains(handler)) return;
+  if (handler.empty()) throw Error("Slotwarden cannot confine it, because {}", kDefaultIsNotRunc);
   throw Error(
       "Slotwarden cannot confine it, because runc does not run the handler \"{}\"; choose another "
       "RuntimeClass, or none",

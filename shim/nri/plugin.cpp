@@ -2,6 +2,7 @@
 
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <array>
 #include <chrono>
 
@@ -22,11 +23,26 @@ constexpr auto kPatience = 3s;
 // rarely.
 constexpr std::chrono::milliseconds kRetryPause = 200ms;
 constexpr std::chrono::milliseconds kUnfitPause = 5s;
+constexpr std::chrono::seconds kLongestProbePause = 2min;
 
 install::Status disconnected(std::string_view cause) {
   return {
       .reason = kNriDisconnected,
       .message = fmt::format("the agent is not connected to containerd's NRI: {}; it keeps trying", cause)};
+}
+
+install::Status connected(const std::string& hook, const std::set<std::string>& handlers) {
+  if (!handlers.contains("")) {
+    return {
+        .reason = install::kUnknownRuntime,
+        .message =
+            "installer.mode=nri needs runc as containerd's default runtime, and that one's --version does "
+            "not name runc; with crun, set installer.mode=handler"};
+  }
+  return {.working = true,
+          .reason = "Installed",
+          .message = fmt::format("containerd runs {}, through NRI", hook),
+          .runc_handlers = handlers};
 }
 
 Failure nri_is_off(const std::string& socket) {
@@ -55,6 +71,23 @@ void send_all(const Fd& peer, std::string_view bytes) {
     const ssize_t sent = ::send(peer.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
     if (sent < 0 && errno != EINTR) throw system_error("write to", "its socket");
     if (sent > 0) bytes.remove_prefix(static_cast<size_t>(sent));
+  }
+}
+
+// A handler's program may have been slow or absent when it was asked. Returns true once one that is not among
+// `known` proves to be runc, and false when stopped.
+bool await_new_handler(const std::stop_token& stop, const install::Host& host,
+                       const install::Containerd& containerd, const std::set<std::string>& known) {
+  std::mutex mutex;
+  std::condition_variable_any never;
+  for (auto pause = 2s;; pause = std::min(2 * pause, kLongestProbePause)) {
+    std::unique_lock lock(mutex);
+    if (never.wait_for(lock, stop, pause, [&] { return stop.stop_requested(); })) return false;
+    try {
+      if (!std::ranges::includes(known, install::find_runc_handlers(host, containerd))) return true;
+    } catch (const std::exception&) {
+      continue;  // If containerd has gone, so has the connection.
+    }
   }
 }
 
@@ -99,15 +132,19 @@ void Plugin::serve(const std::stop_token& stop) {
   const install::Host host(options_.host_root);
   const std::string& socket = options_.nri_socket;
   if (!host.status(socket)) throw nri_is_off(socket);
-  // Handlers change only with a restart. They are examined first, since NRI waits for one new plugin at a
-  // time.
+  // The handlers are examined first, since NRI waits for one new plugin at a time. Even if none is runc, only
+  // a plugin that is connected can refuse a container.
   const install::Containerd containerd = install::find_containerd(host, options_.socket);
   const std::set<std::string> handlers = install::find_runc_handlers(host, containerd);
   const Fd peer = install::connect_to(host.locate(socket));
   if (!peer) throw nri_is_off(socket);
   check_listener(peer, socket, containerd.process.pid);
 
-  const std::stop_callback hang_up(stop, [&] { ::shutdown(peer.get(), SHUT_RDWR); });
+  const auto hang_up = [&] { ::shutdown(peer.get(), SHUT_RDWR); };
+  const std::stop_callback on_stop(stop, hang_up);
+  const std::jthread probe([&](const std::stop_token& served) {
+    if (await_new_handler(served, host, containerd, handlers)) hang_up();  // to begin anew with it
+  });
   Session session({hook_, handlers});
   send_all(peer, Session::registration());
   std::array<char, 16384> buffer;
@@ -121,10 +158,7 @@ void Plugin::serve(const std::stop_token& stop) {
     send_all(peer, session.answer({buffer.data(), static_cast<size_t>(got)}));
     if (announced || !session.is_synchronized()) continue;
     announced = true;
-    set_status({.working = true,
-                .reason = "Installed",
-                .message = fmt::format("containerd runs {}, through NRI", hook_),
-                .runc_handlers = handlers});
+    set_status(connected(hook_, handlers));
   }
 }
 

@@ -84,6 +84,15 @@ test_annotations_loosen_neither_the_policy_nor_the_runtimes_limit() {
   assert_eq "$(memory_limit limited)" $((40 << 20))
 }
 
+# Under NRI this is all that stops a container while the agent is down.
+test_runc_starts_no_program_behind_a_closed_gate() {
+  run closed 'touch /tmp/closed' 'del(.hooks) | .process.env += ["SLOTWARDEN_GATE=\u0000"]'
+  assert_contains "$LOG" SLOTWARDEN_GATE
+  not test -e "$TMP/work/closed"
+  run open 'touch /tmp/open' 'del(.hooks) | .process.env += ["SLOTWARDEN_GATE=open"]'
+  test -e "$TMP/work/open"
+}
+
 test_a_bad_annotation_refuses_the_start_and_is_named() {
   local pair
   for pair in memory=lots memory=-5Mi memory=700m cpus=0 oom-policy=Ignore; do

@@ -19,12 +19,12 @@ containerd_as_it_is() {
   find /etc/containerd -printf '%p %i %s %C@\n'
 }
 
-# configure_containerd: adds standard input to its configuration, for the length of the test.
+# configure_containerd [SED_SCRIPT]: edits its configuration and adds standard input, for the length of the test.
 configure_containerd() {
   cp $CONFIG "$TMP/config.toml"
   defer node-service restart containerd
   defer cp "$TMP/config.toml" $CONFIG
-  sed -i '/io.containerd.nri.v1.nri/,+1d' $CONFIG
+  sed -i -e '/io.containerd.nri.v1.nri/,+1d' -e "${1:-}" $CONFIG
   cat >>$CONFIG
   node-service restart containerd
 }
@@ -83,6 +83,35 @@ test_the_report_and_doctor_say_what_to_set_while_nri_is_off() {
   exits 1 slot doctor
   squeeze_output
   assert_contains "$OUTPUT" 'FAIL nri' 'disable = false' io.containerd.nri.v1.nri
+}
+
+# runtime_named NAME: a program in $TMP/runtime that runs runc, and gives that name for its version.
+runtime_named() {
+  printf '#!/bin/sh\n[ "$1" != --version ] || exec echo %s version 1\nexec runc "$@"\n' "$1" >"$TMP/new"
+  chmod +x "$TMP/new"
+  mv "$TMP/new" "$TMP/runtime"
+}
+
+test_a_task_is_requeued_while_the_default_runtime_is_not_runc_and_runs_once_it_is() {
+  use_mode nri
+  runtime_named runc
+  configure_containerd "/runtimes.runc.options/a BinaryName = \"$TMP/runtime\"" \
+    <<<$'[plugins."io.containerd.nri.v1.nri"]\n  disable = false'
+  await_report '.hook.ready'
+  defer kubectl delete slotjobs,pods --all --cascade=foreground
+  submit job "$NOTE_START" "$(helper init 'touch /notes/waits; until [ -e /notes/go ]; do sleep 1; done') | $(with_notes)"
+  eventually -t 120 test -e "$TMP/waits"
+
+  runtime_named crun
+  node-service restart containerd
+  await_report '.hook | (.ready | not) and .reason == "UnknownRuntime"'
+  touch "$TMP/go"
+  await_job job '.status | .requeued == 1 and .idle == 1'
+  prints '' starts
+
+  runtime_named runc
+  eventually -t 240 job_is job '.status.phase == "Completed"'
+  prints confined starts
 }
 
 test_a_class_that_wraps_runc_runs_tasks_and_any_other_is_refused() {

@@ -160,6 +160,16 @@ TEST(Supervise, AThrottledPullOrAFinishedInitContainerIsOnlyASlowStart) {
   EXPECT_THAT(advice.slow_start, HasSubstr("has not started"));
 }
 
+TEST(Supervise, ARuntimeThatHangsIsOnlyASlowStartButARegistryThatDoesHoldsTheTask) {
+  const JobSpec spec;
+  const auto stop_after = [&](const char* reason) {
+    const Pod pod = pod_with({.reason = reason, .message = "context deadline exceeded"}, PodPhase::kPending);
+    return supervise(pod, {spec, kCreated + 1min, kCreated}).stop;
+  };
+  EXPECT_FALSE(stop_after("CreateContainerError"));
+  EXPECT_EQ(stop_after("ErrImagePull").value_or(Stop{}).reason, Reason::kCannotStart);
+}
+
 TEST(Supervise, RuntimeCountsFromTheStartOfTheTaskNotOfItsPod) {
   const JobSpec spec{.max_runtime = 1h};
   const Pod pod = pod_with({.state = State::kRunning, .started = kCreated + 10min}, PodPhase::kRunning);
